@@ -1,0 +1,18 @@
+/* Pictures of what the library looked at. Each call makes a new image that the caller destroys. */
+#ifndef SACCADE_DRAW_H
+#define SACCADE_DRAW_H
+
+#include "image.h"
+
+/* A heat map of `map`, which holds one value, not negative, for each pixel of `image`, drawn over
+ * a dimmed copy of the image. */
+SACCADE_API saccade_status saccade_draw_heat_map(const saccade_image *image, const float *map,
+                                                 size_t count, saccade_image **picture);
+
+/* The image with the listed patches (row-major indices) bright and outlined, and the rest dimmed.
+ * For a model's patches, pass the image from saccade_smt_prepare. */
+SACCADE_API saccade_status saccade_draw_patches(const saccade_image *image, int32_t patch_size,
+                                                const int32_t *patches, size_t count,
+                                                saccade_image **picture);
+
+#endif

@@ -1,0 +1,38 @@
+/* What a model answered for each image of a call. Passing the same result to the next call reuses
+ * its memory. A result is independent of the model. Threads may read one at once, but each
+ * concurrent call needs its own. */
+#ifndef SACCADE_RESULT_H
+#define SACCADE_RESULT_H
+
+#include "base.h"
+
+typedef struct saccade_result saccade_result;
+
+SACCADE_API saccade_status saccade_result_create(saccade_result **result);
+SACCADE_API void saccade_result_destroy(saccade_result *result);
+
+/* The number of images answered: 0 after a failed call. */
+SACCADE_API size_t saccade_result_count(const saccade_result *result);
+
+/* Each returns an array for one image and stores its length, unless `length` is NULL. The result
+ * owns the array until it is filled again. Where there is none (no such image; logits from a model
+ * with no classifier) the array is NULL and the length 0. */
+SACCADE_API const float *saccade_result_logits(const saccade_result *result, size_t image,
+                                               size_t *length);
+SACCADE_API const float *saccade_result_probabilities(const saccade_result *result, size_t image,
+                                                      size_t *length);
+SACCADE_API const float *saccade_result_embedding(const saccade_result *result, size_t image,
+                                                  size_t *length);
+
+/* The patches used, as row-major indices: best first, or in the caller's order. */
+SACCADE_API const int32_t *saccade_result_patches(const saccade_result *result, size_t image,
+                                                  size_t *length);
+
+/* The multiply-adds of the matrix products that ran for this image. */
+SACCADE_API int64_t saccade_result_macs(const saccade_result *result, size_t image);
+
+/* Writes up to `count` classes, likeliest first, and returns how many it wrote. */
+SACCADE_API size_t saccade_result_top(const saccade_result *result, size_t image, int32_t *classes,
+                                      size_t count);
+
+#endif

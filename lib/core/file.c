@@ -1,0 +1,59 @@
+#include "core/file.h"
+
+#include "core/error.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static saccade_status read_to_end(FILE *file, const char *path, size_t limit, uint8_t **bytes,
+                                  size_t *size)
+{
+    struct stat facts;
+    if (fstat(fileno(file), &facts) != 0)
+        return FAIL_IO(path);
+    /* A pipe's size is unknown, so the buffer doubles until a read falls short. */
+    for (size_t expected = (size_t)facts.st_size; expected <= limit;) {
+        const size_t capacity = expected + 1;
+        uint8_t *grown = realloc(*bytes, capacity);
+        if (!grown)
+            return FAIL(SACCADE_ERROR_MEMORY, "%s: out of memory", path);
+        *bytes = grown;
+        *size += fread(grown + *size, 1, capacity - *size, file);
+        if (ferror(file))
+            return FAIL_IO(path);
+        if (*size < capacity) {
+            grown[*size] = 0;
+            return SACCADE_OK;
+        }
+        expected = capacity <= limit && 2 * capacity > limit ? limit : 2 * capacity;
+    }
+    return FAIL(SACCADE_ERROR_LIMIT, "%s: larger than the limit of %zu bytes", path, limit);
+}
+
+saccade_status file_read(const char *path, size_t limit, uint8_t **bytes, size_t *size)
+{
+    *bytes = NULL;
+    *size = 0;
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return FAIL_IO(path);
+    const saccade_status status = read_to_end(file, path, limit, bytes, size);
+    fclose(file);
+    if (status != SACCADE_OK) {
+        free(*bytes);
+        *bytes = NULL;
+    }
+    return status;
+}
+
+saccade_status path_join(const char *folder, const char *name, char **path)
+{
+    const size_t length = strlen(folder);
+    const char *separator = length > 0 && folder[length - 1] == '/' ? "" : "/";
+    if (asprintf(path, "%s%s%s", folder, separator, name) >= 0)
+        return SACCADE_OK;
+    *path = NULL;
+    return FAIL_MEMORY();
+}

@@ -1,0 +1,52 @@
+project('libsaccade', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'])
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE', '-DSACCADE_VERSION="@0@"'.format(meson.project_version()),
+  '-fno-math-errno', '-Wvla', '-Wstrict-prototypes', '-Wmissing-prototypes',
+  language: 'c')
+
+# pkg-config name: Debian package
+wanted = {
+  'fftw3f': 'libfftw3-dev',
+  'openblas': 'libopenblas-pthread-dev',
+  'jansson': 'libjansson-dev',
+  'libjpeg': 'libjpeg-dev',
+  'libpng': 'libpng-dev',
+  'libwebp': 'libwebp-dev',
+  'libwebpdemux': 'libwebp-dev',
+  'zlib': 'zlib1g-dev',
+}
+if get_option('command')
+  wanted += {'libcurl': 'libcurl4-openssl-dev'}
+endif
+found = {}
+missing = []
+foreach name, package : wanted
+  found += {name: dependency(name, method: 'pkg-config', required: false)}
+  if not found[name].found() and package not in missing
+    missing += package
+  endif
+endforeach
+if missing.length() > 0
+  error('Missing libraries. On Debian or Ubuntu: sudo apt-get install pkg-config', ' '.join(missing))
+endif
+system_deps = [cc.find_library('m'), dependency('dl'), dependency('threads')]
+
+public_include = include_directories('include')
+subdir('include/saccade')
+subdir('backends/cpu')
+subdir('lib')
+if get_option('command')
+  subdir('src')
+endif
+
+check_dep = dependency('check',
+  required: get_option('tests').disable_auto_if(meson.is_subproject()))
+if check_dep.found()
+  subdir('tests')
+endif

@@ -1,0 +1,14 @@
+test_support = static_library('test-support', 'support/support.c',
+  c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+  dependencies: [saccade_internal_dep, check_dep])
+test_dep = declare_dependency(
+  include_directories: 'support',
+  link_with: test_support,
+  dependencies: [saccade_internal_dep, check_dep])
+
+subdir('image')
+subdir('dataset')
+subdir('checkpoint')
+if get_option('command')
+  subdir('command')
+endif
