@@ -1,0 +1,40 @@
+# FFTW and OpenBLAS are linked as private copies. The host's own copies, MKL's symbols of the same
+# names, and their thread settings then cannot reach ours, nor ours theirs.
+private_archives = []
+cpu_deps = system_deps
+foreach name : ['fftw3f', 'openblas']
+  archive = found[name].get_variable('libdir') / 'lib@0@.a'.format(name)
+  if not import('fs').is_file(archive)
+    error(archive, 'is missing. On Debian or Ubuntu: sudo apt-get install', wanted[name])
+  endif
+  private_archives += archive
+  cpu_deps += found[name].partial_dependency(compile_args: true, includes: true)
+endforeach
+if not cc.links('extern int blas_server_avail; int main(void) { return blas_server_avail; }',
+    args: [private_archives[1], '-lm', '-pthread'], name: 'OpenBLAS with locking')
+  error('OpenBLAS is a serial build, which is not thread-safe. On Debian or Ubuntu:',
+    'sudo apt-get install', wanted['openblas'])
+endif
+
+instruction_sets = {'portable': []}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {'avx2': ['-mavx2', '-mfma']}
+endif
+kernel_libraries = []
+foreach isa, flags : instruction_sets
+  kernel_libraries += static_library('kernels-' + isa,
+    files('kernels/product.c', 'kernels/rows.c', 'kernels/saliency.c', 'kernels/table.c'),
+    c_args: flags + ['-DSIMD_HEADER="simd_@0@.h"'.format(isa), '-ffp-contract=off'],
+    include_directories: public_include,
+    gnu_symbol_visibility: 'hidden',
+    pic: true)
+endforeach
+
+cpu_library = static_library('backend-cpu',
+  files('attention.c', 'backend.c', 'blas.c', 'filter.c', 'fourier.c', 'linear.c', 'patches.c',
+    'pool.c', 'stream.c', 'tokens.c'),
+  include_directories: public_include,
+  dependencies: cpu_deps,
+  link_whole: kernel_libraries,
+  gnu_symbol_visibility: 'hidden',
+  pic: true)

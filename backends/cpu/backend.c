@@ -1,0 +1,103 @@
+/* The CPU backend's table, and its choice of kernels. */
+#include "fourier.h"
+#include "operations.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const cpu_kernels *widest_kernels(const char *cap)
+{
+#if defined(__x86_64__)
+    if (strcmp(cap, "portable") != 0 && __builtin_cpu_supports("avx2") &&
+        __builtin_cpu_supports("fma"))
+        return &kernels_avx2;
+#endif
+    (void)cap;
+    return &kernels_portable;
+}
+
+static void device_destroy(saccade_device *device)
+{
+    if (device)
+        pool_destroy(device->pool);
+    free(device);
+}
+
+static saccade_status device_create(const saccade_device_settings *settings,
+                                    saccade_device **created, const char **reason)
+{
+    saccade_device *device = calloc(1, sizeof *device);
+    if (device)
+        device->pool = pool_create(settings->threads);
+    if (!device || !device->pool) {
+        device_destroy(device);
+        *reason = "out of memory";
+        return SACCADE_ERROR_MEMORY;
+    }
+    device->threads = settings->threads;
+    device->kernels = widest_kernels(settings->isa);
+    snprintf(device->description, sizeof device->description, "%s kernels; OpenBLAS core %s; %s",
+             device->kernels->name, cpu_blas_core(), fourier_description());
+    *created = device;
+    return SACCADE_OK;
+}
+
+static const char *describe(const saccade_device *device)
+{
+    return device->description;
+}
+
+static void *allocate(saccade_device *device, size_t size)
+{
+    (void)device;
+    return cpu_allocate(size);
+}
+
+static void release(saccade_device *device, void *memory)
+{
+    (void)device;
+    free(memory);
+}
+
+static void copy(saccade_stream *stream, void *to, const void *from, size_t size)
+{
+    (void)stream;
+    if (size)
+        memcpy(to, from, size);
+}
+
+const saccade_backend cpu_backend = {
+    .version = SACCADE_BACKEND_VERSION,
+    .name = "cpu",
+    .device_create = device_create,
+    .device_destroy = device_destroy,
+    .describe = describe,
+    .stream_create = cpu_stream_create,
+    .stream_destroy = cpu_stream_destroy,
+    .finish = cpu_finish,
+    .parallel = cpu_parallel,
+    .allocate = allocate,
+    .release = release,
+    .upload = copy,
+    .download = copy,
+    .weights_create = cpu_weights_create,
+    .weights_destroy = cpu_weights_destroy,
+    .weights_upload = cpu_weights_upload,
+    .filter_create = cpu_filter_create,
+    .filter_destroy = cpu_filter_destroy,
+    .luminance = cpu_luminance,
+    .ratio_of_gaussians = cpu_ratio_of_gaussians,
+    .curvature = cpu_curvature,
+    .patch_sums = cpu_patch_sums,
+    .top_patches = cpu_top_patches,
+    .gather_patches = cpu_gather_patches,
+    .gather_positions = cpu_gather_positions,
+    .first_tokens = cpu_first_tokens,
+    .mean_tokens = cpu_mean_tokens,
+    .linear = cpu_linear,
+    .matmul = cpu_matmul,
+    .normalize = cpu_normalize,
+    .attention = cpu_attention,
+    .softmax = cpu_softmax,
+};

@@ -1,0 +1,232 @@
+/* The saliency filter chain. Separable filters run directly, a row at a time; that is several times
+ * faster than transforms, and the same at any image size. The rest go to FFTW. */
+#include "fourier.h"
+#include "operations.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { CENTER, SURROUND, SMOOTH, SLOPE, BEND, TAP_SETS };
+
+struct saccade_filter {
+    int32_t width, height, widest_radius;
+    float tau;
+    filter_taps taps[TAP_SETS];
+    fourier_filter *fourier; /* replaces the last three tap sets */
+};
+
+/* A Gaussian sampled at whole pixels and summing to 1, or that Gaussian's first or second
+ * derivative. */
+static bool sample_gaussian(filter_taps *taps, double sigma, double reach, int derivative)
+{
+    const int32_t radius = (int32_t)ceil(reach * sigma);
+    *taps = (filter_taps){radius, derivative == 1, malloc((radius + 1) * sizeof(float))};
+    if (!taps->values)
+        return false;
+    double sum = 1;
+    for (int32_t i = 1; i <= radius; i++)
+        sum += 2 * exp(-0.5 * pow(i / sigma, 2));
+    for (int32_t i = 0; i <= radius; i++) {
+        const double z = i ? i / sigma : 0;
+        double value = exp(-0.5 * z * z) / sum;
+        if (derivative > 0)
+            value *= derivative == 1 ? z / sigma : (z * z - 1) / (sigma * sigma);
+        taps->values[i] = (float)value;
+    }
+    return true;
+}
+
+/* At order 2 the components are sums of a Gaussian's second derivatives. Sampling those aliases
+ * near the Nyquist frequency, which does no harm if the filter or the contrast is empty there. */
+static bool is_separable(const saccade_filter_settings *settings)
+{
+    const bool contrast_is_smooth = settings->sigma_center >= 1 && settings->sigma_surround >= 1;
+    const double widest_band = contrast_is_smooth ? 0.3 : 0.25;
+    const double narrowest_band = 0.025; /* longer taps cost more than a transform */
+    return settings->order == 2 && settings->bandwidth <= widest_band &&
+           settings->bandwidth >= narrowest_band;
+}
+
+static bool plan_curvature(saccade_filter *filter, const saccade_filter_settings *settings)
+{
+    if (!is_separable(settings)) {
+        filter->fourier =
+            fourier_create(settings->bandwidth, settings->order, filter->width, filter->height);
+        return filter->fourier;
+    }
+    const double sigma = 1 / (settings->bandwidth * sqrt(2 * M_PI));
+    for (int derivative = 0; derivative <= 2; derivative++)
+        if (!sample_gaussian(&filter->taps[SMOOTH + derivative], sigma, 6, derivative))
+            return false;
+    return true;
+}
+
+saccade_filter *cpu_filter_create(saccade_device *device, const saccade_filter_settings *settings,
+                                  int32_t width, int32_t height)
+{
+    saccade_filter *filter = calloc(1, sizeof *filter);
+    if (!filter)
+        return NULL;
+    *filter = (saccade_filter){.width = width, .height = height, .tau = (float)settings->tau};
+    if (!sample_gaussian(&filter->taps[CENTER], settings->sigma_center, 4, 0) ||
+        !sample_gaussian(&filter->taps[SURROUND], settings->sigma_surround, 4, 0) ||
+        !plan_curvature(filter, settings)) {
+        cpu_filter_destroy(device, filter);
+        return NULL;
+    }
+    for (int i = 0; i < TAP_SETS; i++)
+        if (filter->taps[i].radius > filter->widest_radius)
+            filter->widest_radius = filter->taps[i].radius;
+    return filter;
+}
+
+void cpu_filter_destroy(saccade_device *device, saccade_filter *filter)
+{
+    (void)device;
+    if (!filter)
+        return;
+    for (int i = 0; i < TAP_SETS; i++)
+        free(filter->taps[i].values);
+    fourier_destroy(filter->fourier);
+    free(filter);
+}
+
+/* ... b a | a b ... */
+static int64_t mirror(int64_t index, int64_t length)
+{
+    while (index < 0 || index >= length)
+        index = index < 0 ? -1 - index : 2 * length - 1 - index;
+    return index;
+}
+
+/* A lane's memory for filtering one row. Both pointer arrays are indexed from -radius. */
+typedef struct row_filter {
+    const saccade_filter *filter;
+    const cpu_kernels *kernels;
+    const float **rows, **shifts;
+    float *line, *results[3];
+} row_filter;
+
+static size_t row_filter_size(const saccade_filter *filter)
+{
+    const size_t span = 2 * (size_t)filter->widest_radius + 1;
+    return 2 * span * sizeof(float *) + (span + 4 * (size_t)filter->width) * sizeof(float);
+}
+
+static row_filter row_filter_on(const saccade_stream *lane, const saccade_filter *filter)
+{
+    const int64_t radius = filter->widest_radius, span = 2 * radius + 1;
+    const float **pointers = lane->scratch;
+    row_filter row = {filter, lane->kernels, pointers + radius, pointers + span + radius, NULL,
+                      {0}};
+    row.line = (float *)(pointers + 2 * span) + radius;
+    for (int64_t i = 0; i < 3; i++)
+        row.results[i] = row.line + radius + (i + 1) * filter->width;
+    for (int64_t i = -radius; i <= radius; i++)
+        row.shifts[i] = row.line + i;
+    return row;
+}
+
+/* `y` counts rows through all the images. */
+static void filter_row(const row_filter *row, const float *images, int64_t y, int vertical,
+                       int horizontal, float *output)
+{
+    const saccade_filter *filter = row->filter;
+    const int64_t width = filter->width, within = y % filter->height;
+    const filter_taps *down = &filter->taps[vertical], *across = &filter->taps[horizontal];
+    for (int64_t i = -down->radius; i <= down->radius; i++)
+        row->rows[i] = images + (y - within + mirror(within + i, filter->height)) * width;
+    row->kernels->convolve(width, row->rows, down, row->line);
+    for (int64_t i = 0; i < across->radius; i++) {
+        /* Each border may reflect what the other has just been given. */
+        row->line[-1 - i] = row->line[i];
+        row->line[width + i] = row->line[width - 1 - i];
+    }
+    row->kernels->convolve(width, row->shifts, across, output);
+}
+
+typedef struct stage_job {
+    const saccade_filter *filter;
+    const void *input;
+    float *output;
+    int32_t stage;
+} stage_job;
+
+static void luminance_range(const void *user, int64_t first, int64_t end, saccade_stream *lane)
+{
+    const stage_job *job = user;
+    lane->kernels->luminance(end - first, (const uint8_t *)job->input + 3 * first,
+                             job->output + first);
+}
+
+void cpu_luminance(saccade_stream *stream, int64_t pixels, const uint8_t *rgb, float *luminance)
+{
+    cpu_parallel_ranges(stream, pixels, 6, luminance_range,
+                        &(stage_job){.input = rgb, .output = luminance});
+}
+
+static void filter_rows(saccade_stream *stream, int32_t images, cpu_range_task task,
+                        const stage_job *job)
+{
+    const saccade_filter *filter = job->filter;
+    if (cpu_reserve(stream, row_filter_size(filter)))
+        cpu_parallel_ranges(stream, (int64_t)images * filter->height, 100 * (int64_t)filter->width,
+                            task, job);
+}
+
+/* Equation 2. */
+static void contrast_rows(const void *user, int64_t first, int64_t end, saccade_stream *lane)
+{
+    const stage_job *job = user;
+    const row_filter row = row_filter_on(lane, job->filter);
+    const int64_t width = job->filter->width;
+    const float tau = job->filter->tau;
+    float *center = row.results[0], *surround = row.results[1];
+    for (int64_t y = first; y < end; y++) {
+        filter_row(&row, job->input, y, CENTER, CENTER, center);
+        filter_row(&row, job->input, y, SURROUND, SURROUND, surround);
+        for (int64_t x = 0; x < width; x++)
+            job->output[y * width + x] = center[x] / (surround[x] + tau);
+    }
+}
+
+void cpu_ratio_of_gaussians(saccade_stream *stream, saccade_filter *filter, int32_t images,
+                            const float *luminance, float *contrast)
+{
+    filter_rows(stream, images, contrast_rows, &(stage_job){filter, luminance, contrast, 0});
+}
+
+/* Laplace = -(xx + yy), cosine = xx - yy and sine = 2 xy, in the Hessian's terms. */
+static void hessian_rows(const void *user, int64_t first, int64_t end, saccade_stream *lane)
+{
+    const stage_job *job = user;
+    const row_filter row = row_filter_on(lane, job->filter);
+    const int64_t width = job->filter->width;
+    float *laplace = row.results[0], *cosine = row.results[1], *sine = row.results[2];
+    for (int64_t y = first; y < end; y++) {
+        filter_row(&row, job->input, y, SMOOTH, BEND, laplace);
+        filter_row(&row, job->input, y, BEND, SMOOTH, cosine);
+        filter_row(&row, job->input, y, SLOPE, SLOPE, sine);
+        for (int64_t x = 0; x < width; x++) {
+            const float xx = laplace[x], yy = cosine[x];
+            laplace[x] = -(xx + yy);
+            cosine[x] = xx - yy;
+            sine[x] *= 2;
+        }
+        lane->kernels->curvature_stage(width, laplace, cosine, sine, job->stage,
+                                       job->output + y * width);
+    }
+}
+
+void cpu_curvature(saccade_stream *stream, saccade_filter *filter, int32_t images,
+                   const float *contrast, int32_t stage, float *output)
+{
+    if (!filter->fourier) {
+        filter_rows(stream, images, hessian_rows, &(stage_job){filter, contrast, output, stage});
+        return;
+    }
+    const int64_t pixels = (int64_t)filter->width * filter->height;
+    for (int64_t image = 0; image < images; image++)
+        fourier_curvature(stream, filter->fourier, contrast + image * pixels, stage,
+                          output + image * pixels);
+}

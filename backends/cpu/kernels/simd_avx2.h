@@ -1,0 +1,76 @@
+/* Eight lanes of AVX2 with FMA. simd_portable.h describes each function. */
+#ifndef SACCADE_CPU_SIMD_AVX2_H
+#define SACCADE_CPU_SIMD_AVX2_H
+
+#include <immintrin.h>
+#include <stdint.h>
+
+#define ISA_NAME "avx2"
+#define KERNEL(name) name##_avx2
+
+enum { LANES = 8, TILE_ROWS = 6 };
+typedef float vec __attribute__((vector_size(32)));
+typedef int32_t int_vec __attribute__((vector_size(32)));
+
+static inline vec vec_set(float value)
+{
+    return _mm256_set1_ps(value);
+}
+
+static inline vec vec_fma(vec a, vec b, vec c)
+{
+    return _mm256_fmadd_ps(a, b, c);
+}
+
+static inline vec vec_max(vec a, vec b)
+{
+    return _mm256_max_ps(a, b);
+}
+
+static inline vec vec_load_some(const float *from, int count)
+{
+    return _mm256_maskload_ps(from, (__m256i)((int_vec){0, 1, 2, 3, 4, 5, 6, 7} < count));
+}
+
+/* A masked store takes over 40 operations on Zen. */
+static inline void vec_store_some(float *to, vec value, int count)
+{
+    __m128 part = _mm256_castps256_ps128(value);
+    if (count & 4) {
+        _mm_storeu_ps(to, part);
+        part = _mm256_extractf128_ps(value, 1);
+    }
+    if (count & 2) {
+        _mm_storeu_si64(to + (count & 4), _mm_castps_si128(part));
+        part = _mm_movehl_ps(part, part);
+    }
+    if (count & 1)
+        _mm_store_ss(to + (count & 6), part);
+}
+
+static inline float vec_sum(vec a)
+{
+    const __m128 four = _mm256_castps256_ps128(a) + _mm256_extractf128_ps(a, 1);
+    const __m128 two = four + _mm_movehl_ps(four, four);
+    return two[0] + two[1];
+}
+
+static inline void vec_transpose(vec rows[LANES])
+{
+    vec pairs[LANES], fours[LANES];
+    for (int i = 0; i < LANES; i += 2) {
+        pairs[i] = _mm256_unpacklo_ps(rows[i], rows[i + 1]);
+        pairs[i + 1] = _mm256_unpackhi_ps(rows[i], rows[i + 1]);
+    }
+    for (int i = 0; i < LANES; i += 2) {
+        const int first = (i & 4) + (i & 2) / 2;
+        fours[i] = _mm256_shuffle_ps(pairs[first], pairs[first + 2], 0x44);
+        fours[i + 1] = _mm256_shuffle_ps(pairs[first], pairs[first + 2], 0xee);
+    }
+    for (int i = 0; i < 4; i++) {
+        rows[i] = _mm256_permute2f128_ps(fours[i], fours[i + 4], 0x20);
+        rows[i + 4] = _mm256_permute2f128_ps(fours[i], fours[i + 4], 0x31);
+    }
+}
+
+#endif

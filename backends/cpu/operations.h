@@ -1,0 +1,56 @@
+/* The CPU backend's entries in the table, by file. saccade/backend.h describes each. */
+#ifndef SACCADE_CPU_OPERATIONS_H
+#define SACCADE_CPU_OPERATIONS_H
+
+#include "cpu.h"
+
+/* stream.c */
+saccade_stream *cpu_stream_create(saccade_device *device);
+void cpu_stream_destroy(saccade_stream *stream);
+saccade_status cpu_finish(saccade_stream *stream, const char **reason);
+
+/* linear.c */
+saccade_weights *cpu_weights_create(saccade_device *device, int32_t outputs, int32_t inputs);
+void cpu_weights_destroy(saccade_device *device, saccade_weights *weights);
+void cpu_weights_upload(saccade_stream *stream, saccade_weights *weights, int32_t first_row,
+                        int32_t rows, const float *host);
+void cpu_linear(saccade_stream *stream, const saccade_linear_args *args);
+
+/* blas.c */
+void cpu_matmul(saccade_stream *stream, const saccade_matmul_args *args);
+const char *cpu_blas_core(void);
+
+/* attention.c */
+void cpu_attention(saccade_stream *stream, const saccade_attention_args *args);
+
+/* tokens.c */
+void cpu_normalize(saccade_stream *stream, const saccade_normalize_args *args);
+void cpu_softmax(saccade_stream *stream, int32_t rows, int32_t width, const float *input,
+                 float *output);
+void cpu_gather_positions(saccade_stream *stream, const saccade_tokens *tokens, int32_t width,
+                          const float *table, float *output);
+void cpu_first_tokens(saccade_stream *stream, const saccade_batch *batch, int32_t count,
+                      int32_t width, const float *input, float *output);
+void cpu_mean_tokens(saccade_stream *stream, const saccade_batch *batch, int32_t skip,
+                     int32_t width, const float *input, float *output);
+
+/* patches.c */
+void cpu_patch_sums(saccade_stream *stream, const saccade_grid *grid, const float *maps,
+                    float *scores);
+void cpu_top_patches(saccade_stream *stream, int32_t images, int32_t total, int32_t keep,
+                     const float *scores, int32_t *patches);
+void cpu_gather_patches(saccade_stream *stream, const saccade_grid *grid,
+                        const saccade_tokens *tokens, const uint8_t *rgb, const float scale[3],
+                        const float shift[3], float *output);
+
+/* filter.c */
+saccade_filter *cpu_filter_create(saccade_device *device, const saccade_filter_settings *settings,
+                                  int32_t width, int32_t height);
+void cpu_filter_destroy(saccade_device *device, saccade_filter *filter);
+void cpu_luminance(saccade_stream *stream, int64_t pixels, const uint8_t *rgb, float *luminance);
+void cpu_ratio_of_gaussians(saccade_stream *stream, saccade_filter *filter, int32_t images,
+                            const float *luminance, float *contrast);
+void cpu_curvature(saccade_stream *stream, saccade_filter *filter, int32_t images,
+                   const float *contrast, int32_t stage, float *output);
+
+#endif

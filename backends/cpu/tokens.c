@@ -1,0 +1,63 @@
+/* Operations on whole rows of the token matrix. */
+#include "operations.h"
+
+#include <string.h>
+
+static void normalize_rows(const void *user, int64_t first, int64_t end, saccade_stream *lane)
+{
+    const saccade_normalize_args *args = user;
+    for (int64_t row = first; row < end; row++)
+        lane->kernels->normalize(args->width, args->input + row * args->width, args->scale,
+                                 args->bias, args->epsilon, args->output + row * args->width);
+}
+
+void cpu_normalize(saccade_stream *stream, const saccade_normalize_args *args)
+{
+    cpu_parallel_ranges(stream, args->rows, 6 * (int64_t)args->width, normalize_rows, args);
+}
+
+void cpu_softmax(saccade_stream *stream, int32_t rows, int32_t width, const float *input,
+                 float *output)
+{
+    for (int64_t row = 0; row < rows; row++)
+        stream->kernels->softmax(width, input + row * width, 1, NULL, output + row * width);
+}
+
+void cpu_gather_positions(saccade_stream *stream, const saccade_tokens *tokens, int32_t width,
+                          const float *table, float *output)
+{
+    (void)stream;
+    const int32_t *patch = tokens->patches, *starts = tokens->batch.starts;
+    for (int32_t image = 0; image < tokens->batch.images; image++) {
+        for (int32_t token = 0; token < starts[image + 1] - starts[image]; token++) {
+            const int64_t entry = token < tokens->prefix ? token : tokens->prefix + *patch++;
+            memcpy(output, table + entry * width, width * sizeof(float));
+            output += width;
+        }
+    }
+}
+
+void cpu_first_tokens(saccade_stream *stream, const saccade_batch *batch, int32_t count,
+                      int32_t width, const float *input, float *output)
+{
+    (void)stream;
+    const size_t kept = (size_t)count * width;
+    for (int32_t image = 0; image < batch->images; image++)
+        memcpy(output + image * kept, input + (int64_t)batch->starts[image] * width,
+               kept * sizeof(float));
+}
+
+void cpu_mean_tokens(saccade_stream *stream, const saccade_batch *batch, int32_t skip,
+                     int32_t width, const float *input, float *output)
+{
+    (void)stream;
+    for (int32_t image = 0; image < batch->images; image++, output += width) {
+        const int64_t first = batch->starts[image] + skip, end = batch->starts[image + 1];
+        memset(output, 0, width * sizeof(float));
+        for (int64_t row = first; row < end; row++)
+            for (int32_t i = 0; i < width; i++)
+                output[i] += input[row * width + i];
+        for (int32_t i = 0; i < width; i++)
+            output[i] /= (float)(end - first);
+    }
+}
