@@ -1,6 +1,10 @@
 lib_sources = files(
-  'core/buffer.c', 'core/error.c', 'core/file.c', 'core/option_table.c', 'core/options.c',
-  'core/random.c', 'core/engine.c', 'nn/block.c')
+  'core/buffer.c', 'core/context.c', 'core/engine.c', 'core/error.c', 'core/file.c',
+  'core/option_table.c', 'core/options.c', 'core/random.c', 'core/registry.c', 'core/result.c',
+  'nn/block.c',
+  'saliency/chain.c', 'saliency/saliency.c',
+  'select/ranking.c', 'select/selector.c',
+  'smt/forward.c', 'smt/prepare.c', 'smt/session.c', 'smt/smt.c')
 lib_deps = system_deps
 subdir('io/image')
 subdir('io/dataset')
@@ -10,12 +14,43 @@ lib_include = include_directories('.')
 saccade_objects = static_library('saccade-objects', lib_sources,
   include_directories: [public_include, lib_include],
   dependencies: lib_deps,
+  link_whole: cpu_library,
   gnu_symbol_visibility: 'hidden',
   pic: true)
+
+saccade_shared = shared_library('saccade',
+  link_whole: saccade_objects,
+  link_args: private_archives + ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
+  link_depends: 'exports.map',
+  dependencies: lib_deps,
+  version: meson.project_version(),
+  soversion: 0,
+  override_options: ['b_lundef=false'],
+  install: true)
+
+saccade_static = custom_target('saccade-static',
+  input: saccade_objects,
+  output: 'libsaccade.a',
+  command: [find_program('make-static.sh'), '@OUTPUT@', find_program('ld'), find_program('objcopy'),
+    find_program('ar'), '@INPUT@', private_archives],
+  install: true,
+  install_dir: get_option('libdir'))
+
+saccade_dep = declare_dependency(include_directories: public_include, link_with: saccade_shared)
+saccade_static_dep = declare_dependency(
+  include_directories: public_include,
+  link_with: saccade_static,
+  dependencies: lib_deps)
 
 # For tests, which reach the hidden functions too.
 saccade_internal_dep = declare_dependency(
   include_directories: [public_include, lib_include],
   link_with: saccade_objects,
+  link_args: private_archives,
   dependencies: lib_deps)
-saccade_dep = saccade_internal_dep
+
+import('pkgconfig').generate(
+  name: 'saccade',
+  description: 'Vision transformers that look only where it matters',
+  libraries: ['-L${libdir}', '-lsaccade'],
+  libraries_private: lib_deps)

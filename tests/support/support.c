@@ -86,6 +86,17 @@ saccade_options *options_from(const char *format, ...)
     return options;
 }
 
+saccade_context *context_from(const char *format, ...)
+{
+    char text[2 * PATH_MAX];
+    FORMAT_INTO(text, format);
+    saccade_options *options = options_from("%s", text);
+    saccade_context *context;
+    ASSERT_OK(saccade_context_create(options, &context));
+    saccade_options_destroy(options);
+    return context;
+}
+
 uint8_t *read_whole_file(const char *path, size_t *size)
 {
     uint8_t *bytes;

@@ -1,0 +1,108 @@
+#include "core/result.h"
+
+#include "core/engine.h"
+#include "core/error.h"
+
+#include <stdlib.h>
+
+saccade_status saccade_result_create(saccade_result **result)
+{
+    REQUIRE(result);
+    *result = calloc(1, sizeof **result);
+    return *result ? SACCADE_OK : FAIL_MEMORY();
+}
+
+void saccade_result_destroy(saccade_result *result)
+{
+    if (result)
+        host_buffer_release(&result->memory);
+    free(result);
+}
+
+static void lay_out(saccade_result *result, carver *carver, size_t images, size_t patches)
+{
+    result->macs = carve(carver, images, sizeof(int64_t));
+    result->patch_starts = carve(carver, images + 1, sizeof(size_t));
+    result->patches = carve(carver, patches, sizeof(int32_t));
+    result->logits = carve(carver, images, result->class_count * sizeof(float));
+    result->probabilities = carve(carver, images, result->class_count * sizeof(float));
+    result->embeddings = carve(carver, images, result->embedding_size * sizeof(float));
+}
+
+saccade_status result_reserve(saccade_result *result, size_t images, size_t class_count,
+                              size_t embedding_size, size_t patches)
+{
+    result->count = 0;
+    result->class_count = class_count;
+    result->embedding_size = embedding_size;
+    carver measure = {0};
+    lay_out(result, &measure, images, patches);
+    TRY(host_buffer_reserve(&result->memory, measure.used, 1));
+    lay_out(result, &(carver){.base = result->memory.data}, images, patches);
+    return SACCADE_OK;
+}
+
+size_t saccade_result_count(const saccade_result *result)
+{
+    return result ? result->count : 0;
+}
+
+static const void *give(const void *array, size_t size, size_t *length)
+{
+    if (length)
+        *length = size;
+    return size ? array : NULL;
+}
+
+const float *saccade_result_logits(const saccade_result *result, size_t image, size_t *length)
+{
+    if (image >= saccade_result_count(result))
+        return give(NULL, 0, length);
+    return give(result->logits + image * result->class_count, result->class_count, length);
+}
+
+const float *saccade_result_probabilities(const saccade_result *result, size_t image,
+                                          size_t *length)
+{
+    if (image >= saccade_result_count(result))
+        return give(NULL, 0, length);
+    return give(result->probabilities + image * result->class_count, result->class_count, length);
+}
+
+const float *saccade_result_embedding(const saccade_result *result, size_t image, size_t *length)
+{
+    if (image >= saccade_result_count(result))
+        return give(NULL, 0, length);
+    return give(result->embeddings + image * result->embedding_size, result->embedding_size,
+                length);
+}
+
+const int32_t *saccade_result_patches(const saccade_result *result, size_t image, size_t *length)
+{
+    if (image >= saccade_result_count(result))
+        return give(NULL, 0, length);
+    const size_t *start = result->patch_starts + image;
+    return give(result->patches + start[0], start[1] - start[0], length);
+}
+
+int64_t saccade_result_macs(const saccade_result *result, size_t image)
+{
+    return image < saccade_result_count(result) ? result->macs[image] : 0;
+}
+
+size_t saccade_result_top(const saccade_result *result, size_t image, int32_t *classes,
+                          size_t count)
+{
+    size_t class_count, found = 0;
+    const float *logits = saccade_result_logits(result, image, &class_count);
+    for (size_t candidate = 0; classes && candidate < class_count; candidate++) {
+        size_t place = found;
+        for (; place > 0 && logits[classes[place - 1]] < logits[candidate]; place--)
+            if (place < count)
+                classes[place] = classes[place - 1];
+        if (place < count)
+            classes[place] = (int32_t)candidate;
+        found += found < count;
+    }
+    return found;
+}

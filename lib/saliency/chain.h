@@ -1,0 +1,39 @@
+/* The filter chain on backend memory, for the saliency handle, the selector and SMT. */
+#ifndef SACCADE_SALIENCY_CHAIN_H
+#define SACCADE_SALIENCY_CHAIN_H
+
+#include "core/buffer.h"
+#include "core/engine.h"
+
+#include <saccade/saliency.h>
+
+/* Starts as all zeros but for its settings. */
+typedef struct saliency_chain {
+    saccade_filter_settings settings;
+    saccade_filter *filter;
+    int32_t images, width, height;
+    uint8_t *rgb; /* the caller fills this */
+    float *contrast, *plane;
+    host_buffer row;
+} saliency_chain;
+
+/* Each setting from `options` if it is set there, or else from `fallback`. Either may be NULL. */
+saccade_filter_settings saliency_settings(const saccade_options *options,
+                                          const saccade_options *fallback);
+
+/* Plans the filter, unless it has this size already, and sets the shape for chain_carve. */
+saccade_status chain_plan(saliency_chain *chain, const engine *engine, int32_t images,
+                          int32_t width, int32_t height);
+void chain_carve(saliency_chain *chain, carver *carver);
+void chain_release(saliency_chain *chain, const engine *engine);
+
+/* Fills `rgb` from one image of the planned size. */
+void chain_upload(const saliency_chain *chain, const engine *engine, const saccade_image *image);
+
+/* From `rgb` to `contrast`. */
+void chain_contrast(const saliency_chain *chain, const engine *engine);
+
+/* Any stage, after chain_contrast. It lasts until the next. */
+const float *chain_stage(const saliency_chain *chain, const engine *engine, int32_t stage);
+
+#endif

@@ -1,0 +1,36 @@
+#include "smt/prepare.h"
+
+#include "core/error.h"
+#include "io/image/resize.h"
+
+#include <stdbool.h>
+
+static int32_t crop_offset(const preprocessing *steps, int64_t margin)
+{
+    const bool round_up = steps->crop_rounding == CROP_ROUNDS_TO_EVEN && margin % 4 == 3;
+    return (int32_t)(margin / 2 + round_up);
+}
+
+saccade_status prepare_rows(const vit_config *config, const saccade_image *image, int32_t first,
+                            int32_t end, host_buffer *scratch, uint8_t *rgb)
+{
+    const preprocessing *steps = &config->preprocessing;
+    const int64_t width = saccade_image_width(image), height = saccade_image_height(image);
+    const int64_t shorter = width < height ? width : height;
+    const int64_t resized_width =
+        steps->short_side ? width * steps->short_side / shorter : steps->resize_width;
+    const int64_t resized_height =
+        steps->short_side ? height * steps->short_side / shorter : steps->resize_height;
+    if (resized_width > INT32_MAX || resized_height > INT32_MAX)
+        return FAIL(SACCADE_ERROR_LIMIT, "an image of %d x %d pixels is too thin to resize",
+                    (int)width, (int)height);
+    const image_window window = {
+        .left = crop_offset(steps, resized_width - config->input_width),
+        .top = crop_offset(steps, resized_height - config->input_height) + first,
+        .width = config->input_width,
+        .height = end - first,
+    };
+    return image_resize_window(image, (int32_t)resized_width, (int32_t)resized_height,
+                               steps->filter, window, scratch,
+                               rgb + 3 * (size_t)first * config->input_width);
+}

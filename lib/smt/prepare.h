@@ -1,0 +1,14 @@
+/* From a photo to the model's input pixels. */
+#ifndef SACCADE_SMT_PREPARE_H
+#define SACCADE_SMT_PREPARE_H
+
+#include "core/buffer.h"
+#include "io/checkpoint/vit_config.h"
+
+#include <saccade/image.h>
+
+/* Writes rows `first` up to `end` of the resized and cropped input, which starts at `rgb`. */
+saccade_status prepare_rows(const vit_config *config, const saccade_image *image, int32_t first,
+                            int32_t end, host_buffer *scratch, uint8_t *rgb);
+
+#endif

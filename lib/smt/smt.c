@@ -1,0 +1,193 @@
+#include "core/error.h"
+#include "core/options.h"
+#include "io/image/image.h"
+#include "saliency/chain.h"
+#include "smt/forward.h"
+#include "smt/prepare.h"
+#include "smt/session.h"
+
+#include <saccade/smt.h>
+
+#include <stdlib.h>
+
+enum { IDLE_SESSIONS = 64 };
+
+struct saccade_smt {
+    saccade_context *context;
+    vit vit;
+    saccade_filter_settings saliency;
+    /* Taken and put back without a lock, which a fork could leave held. */
+    _Atomic(smt_session *) idle[IDLE_SESSIONS];
+};
+
+static saccade_status load(saccade_smt *model, const char *folder, const saccade_options *options)
+{
+    engine engine;
+    saccade_status status = engine_open(&engine, model->context);
+    if (status == SACCADE_OK)
+        status = vit_load(&model->vit, &engine, folder, options);
+    engine_close(&engine);
+    model->saliency = saliency_settings(options, model->vit.config.saliency);
+    return status;
+}
+
+saccade_status saccade_smt_load(saccade_context *context, const char *folder,
+                                const saccade_options *options, saccade_smt **model)
+{
+    REQUIRE(model);
+    *model = NULL;
+    REQUIRE(context);
+    REQUIRE(folder);
+    saccade_smt *loaded = calloc(1, sizeof *loaded);
+    if (!loaded)
+        return FAIL_MEMORY();
+    loaded->context = context_retain(context);
+    const saccade_status status = load(loaded, folder, options);
+    if (status == SACCADE_OK)
+        *model = loaded;
+    else
+        saccade_smt_destroy(loaded);
+    return status;
+}
+
+void saccade_smt_destroy(saccade_smt *model)
+{
+    if (!model)
+        return;
+    for (int i = 0; i < IDLE_SESSIONS; i++)
+        session_destroy(model->idle[i]);
+    vit_release(&model->vit, model->context);
+    saccade_context_destroy(model->context);
+    free(model);
+}
+
+static saccade_status take_session(saccade_smt *model, smt_session **session)
+{
+    for (int i = 0; i < IDLE_SESSIONS; i++) {
+        *session = atomic_exchange(&model->idle[i], NULL);
+        if (*session)
+            return SACCADE_OK;
+    }
+    return session_create(model->context, &model->vit, &model->saliency, session);
+}
+
+static void put_back_session(saccade_smt *model, smt_session *session)
+{
+    for (int i = 0; session && i < IDLE_SESSIONS; i++)
+        session = atomic_exchange(&model->idle[i], session);
+    session_destroy(session);
+}
+
+/* Image i gets counts[i] patches, or `common` of them where there are no counts. */
+static saccade_status reserve_result(const vit_config *config, size_t images, const int32_t *counts,
+                                     int32_t common, saccade_result *result)
+{
+    const int32_t total = vit_patch_count(config);
+    size_t patches = 0;
+    for (size_t i = 0; i < images; i++) {
+        const int32_t count = counts ? counts[i] : common;
+        if (count < 1 || count > total)
+            return FAIL(SACCADE_ERROR_ARGUMENT,
+                        "patches must be from 1 to %d for this model, not %d", total, count);
+        patches += count;
+    }
+    TRY(result_reserve(result, images, config->class_count, config->block.width, patches));
+    result->patch_starts[0] = 0;
+    for (size_t i = 0; i < images; i++)
+        result->patch_starts[i + 1] = result->patch_starts[i] + (counts ? counts[i] : common);
+    return SACCADE_OK;
+}
+
+static saccade_status classify(saccade_smt *model, saccade_image *const *images, size_t count,
+                               const int32_t *patches, const int32_t *patch_counts,
+                               const saccade_options *options, saccade_result *result)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!images || !images[i])
+            return FAIL(SACCADE_ERROR_ARGUMENT, "image %zu is NULL", i);
+    const vit_config *config = &model->vit.config;
+    const int32_t budget = option_is_set(options, OPTION_PATCHES)
+                               ? (int32_t)option_int(options, OPTION_PATCHES)
+                               : config->trained_patches;
+    TRY(reserve_result(config, count, patch_counts, budget, result));
+    smt_session *session;
+    TRY(take_session(model, &session));
+    const saccade_status status =
+        session_classify(session, images, count, patches, options, result);
+    put_back_session(model, session);
+    return status;
+}
+
+saccade_status saccade_smt_classify(saccade_smt *model, saccade_image *const *images, size_t count,
+                                    const saccade_options *options, saccade_result *result)
+{
+    REQUIRE(result);
+    result->count = 0;
+    REQUIRE(model);
+    return classify(model, images, count, NULL, NULL, options, result);
+}
+
+saccade_status saccade_smt_classify_patches(saccade_smt *model, saccade_image *const *images,
+                                            size_t count, const int32_t *patches,
+                                            const int32_t *patch_counts,
+                                            const saccade_options *options, saccade_result *result)
+{
+    REQUIRE(result);
+    result->count = 0;
+    REQUIRE(model);
+    if (count > 0) {
+        REQUIRE(patches);
+        REQUIRE(patch_counts);
+    }
+    return classify(model, images, count, patches, patch_counts, options, result);
+}
+
+saccade_status saccade_smt_prepare(const saccade_smt *model, const saccade_image *image,
+                                   saccade_image **prepared)
+{
+    REQUIRE(prepared);
+    *prepared = NULL;
+    REQUIRE(model);
+    REQUIRE(image);
+    const vit_config *config = &model->vit.config;
+    uint8_t *rgb;
+    TRY(image_create(config->input_width, config->input_height, prepared, &rgb));
+    host_buffer scratch = {0};
+    const saccade_status status =
+        prepare_rows(config, image, 0, config->input_height, &scratch, rgb);
+    host_buffer_release(&scratch);
+    if (status != SACCADE_OK) {
+        saccade_image_destroy(*prepared);
+        *prepared = NULL;
+    }
+    return status;
+}
+
+int64_t saccade_smt_property(const saccade_smt *model, int32_t property)
+{
+    if (!model)
+        return -1;
+    const vit_config *config = &model->vit.config;
+    const int64_t properties[] = {
+        [SACCADE_SMT_INPUT_WIDTH] = config->input_width,
+        [SACCADE_SMT_INPUT_HEIGHT] = config->input_height,
+        [SACCADE_SMT_PATCH_SIZE] = config->patch_size,
+        [SACCADE_SMT_PATCH_COUNT] = vit_patch_count(config),
+        [SACCADE_SMT_DEFAULT_PATCHES] = config->trained_patches,
+        [SACCADE_SMT_CLASS_COUNT] = config->class_count,
+        [SACCADE_SMT_EMBEDDING_SIZE] = config->block.width,
+        [SACCADE_SMT_DEPTH] = config->depth,
+        [SACCADE_SMT_HEADS] = config->block.heads,
+        [SACCADE_SMT_PARAMETERS] = model->vit.parameter_count,
+        [SACCADE_SMT_DENSE_MACS] = vit_dense_macs(config),
+    };
+    return (uint32_t)property < sizeof properties / sizeof properties[0] ? properties[property]
+                                                                         : -1;
+}
+
+const char *saccade_smt_label(const saccade_smt *model, int32_t class_index)
+{
+    if (!model || class_index < 0 || class_index >= model->vit.config.class_count)
+        return NULL;
+    return model->vit.config.labels[class_index];
+}
