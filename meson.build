@@ -15,6 +15,7 @@ wanted = {
   'fftw3f': 'libfftw3-dev',
   'openblas': 'libopenblas-pthread-dev',
   'jansson': 'libjansson-dev',
+  'libexif': 'libexif-dev',
   'libjpeg': 'libjpeg-dev',
   'libpng': 'libpng-dev',
   'libwebp': 'libwebp-dev',

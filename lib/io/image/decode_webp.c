@@ -1,0 +1,46 @@
+/* libwebp's animation decoder reads still pictures too, as one frame. */
+#include "core/error.h"
+#include "io/image/decode.h"
+
+#include <webp/demux.h>
+
+static saccade_status fail_damaged(void)
+{
+    return FAIL(SACCADE_ERROR_FORMAT, "the WebP data is damaged or cut short");
+}
+
+static saccade_status read_first_frame(WebPAnimDecoder *decoder, decoding *job)
+{
+    WebPAnimInfo info;
+    uint8_t *rgba;
+    int timestamp;
+    if (!WebPAnimDecoderGetInfo(decoder, &info) ||
+        !WebPAnimDecoderGetNext(decoder, &rgba, &timestamp))
+        return fail_damaged();
+    const saccade_image canvas =
+        image_over(rgba, (int32_t)info.canvas_width, (int32_t)info.canvas_height,
+                   (size_t)info.canvas_width * 4, SACCADE_FORMAT_RGBA);
+    TRY(image_flatten(&canvas, &job->image));
+
+    WebPChunkIterator exif;
+    if (!WebPDemuxGetChunk(WebPAnimDecoderGetDemuxer(decoder), "EXIF", 1, &exif))
+        return SACCADE_OK;
+    const saccade_status status = decoding_read_exif(job, exif.chunk.bytes, exif.chunk.size);
+    WebPDemuxReleaseChunkIterator(&exif);
+    return status;
+}
+
+saccade_status decode_webp(decoding *job)
+{
+    int width, height;
+    if (!WebPGetInfo(job->bytes, job->size, &width, &height))
+        return fail_damaged();
+    TRY(decoding_check_size(job, (uint32_t)width, (uint32_t)height));
+    const WebPData data = {.bytes = job->bytes, .size = job->size};
+    WebPAnimDecoder *decoder = WebPAnimDecoderNew(&data, NULL);
+    if (!decoder)
+        return fail_damaged();
+    const saccade_status status = read_first_frame(decoder, job);
+    WebPAnimDecoderDelete(decoder);
+    return status;
+}
