@@ -1,0 +1,182 @@
+#include "io/checkpoint/tensor_store.h"
+
+#include "core/error.h"
+#include "core/file.h"
+#include "io/checkpoint/json_fields.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char single_name[] = "model.safetensors";
+static const char index_name[] = "model.safetensors.index.json";
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(((const stored_tensor *)left)->name, ((const stored_tensor *)right)->name);
+}
+
+const stored_tensor *tensor_store_find(const tensor_store *store, const char *name)
+{
+    const stored_tensor key = {.name = (char *)name};
+    return bsearch(&key, store->tensors, store->count, sizeof key, compare_names);
+}
+
+static saccade_status add_file(tensor_store *store, const char *folder, const char *name)
+{
+    for (size_t i = 0; i < store->file_count; i++)
+        if (strcmp(basename(store->files[i]->path), name) == 0)
+            return SACCADE_OK;
+    safetensors **files = reallocarray(store->files, store->file_count + 1, sizeof(safetensors *));
+    if (!files)
+        return FAIL_MEMORY();
+    store->files = files;
+    return safetensors_open(folder, name, &files[store->file_count++]);
+}
+
+static saccade_status list_tensors(tensor_store *store)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < store->file_count; i++)
+        total += store->files[i]->count;
+    store->tensors = calloc(total + 1, sizeof *store->tensors);
+    if (!store->tensors)
+        return FAIL_MEMORY();
+    for (size_t i = 0; i < store->file_count; i++)
+        for (size_t j = 0; j < store->files[i]->count; j++)
+            store->tensors[store->count++] = store->files[i]->tensors[j];
+    qsort(store->tensors, store->count, sizeof *store->tensors, compare_names);
+    for (size_t i = 1; i < store->count; i++) {
+        const stored_tensor *tensor = &store->tensors[i];
+        if (compare_names(tensor - 1, tensor) == 0)
+            return FAIL(SACCADE_ERROR_FORMAT, "%s: tensor '%s' is also in %s", tensor->file->path,
+                        tensor->name, tensor[-1].file->path);
+    }
+    return SACCADE_OK;
+}
+
+static saccade_status open_shards(tensor_store *store, const char *folder, const json_fields *index)
+{
+    json_fields map;
+    TRY(field_object(index, "weight_map", &map));
+    if (json_object_size(map.object) == 0)
+        return FAIL(SACCADE_ERROR_FORMAT, "%s: weight_map lists no tensors", index->path);
+    const char *name;
+    json_t *value;
+    json_object_foreach(map.object, name, value)
+    {
+        /* The name is what is checked, not where it leads: the hub's cache is made of symlinks. */
+        const char *shard = json_string_value(value);
+        if (!shard || !*shard || strchr(shard, '/') || strcmp(shard, "..") == 0)
+            return FAIL(SACCADE_ERROR_FORMAT,
+                        "%s: the shard '%s' of tensor '%s' is not a file name within the folder",
+                        index->path, shard ? shard : "", name);
+        TRY(add_file(store, folder, shard));
+    }
+    TRY(list_tensors(store));
+    json_object_foreach(map.object, name, value)
+    {
+        const stored_tensor *tensor = tensor_store_find(store, name);
+        if (!tensor || strcmp(basename(tensor->file->path), json_string_value(value)) != 0)
+            return FAIL(SACCADE_ERROR_FORMAT, "%s: tensor '%s' is not in its shard, %s",
+                        index->path, name, json_string_value(value));
+    }
+    return SACCADE_OK;
+}
+
+/* Leaves folder/name in store->path. A broken symlink counts, so that its error is the one told. */
+static saccade_status look_for(tensor_store *store, const char *folder, const char *name,
+                               bool *found)
+{
+    free(store->path);
+    TRY(path_join(folder, name, &store->path));
+    struct stat facts;
+    *found = lstat(store->path, &facts) == 0;
+    return SACCADE_OK;
+}
+
+saccade_status tensor_store_open(tensor_store *store, const char *folder)
+{
+    *store = (tensor_store){0};
+    bool found;
+    TRY(look_for(store, folder, single_name, &found));
+    if (found) {
+        TRY(add_file(store, folder, single_name));
+        return list_tensors(store);
+    }
+    TRY(look_for(store, folder, index_name, &found));
+    if (found) {
+        json_fields index;
+        saccade_status status = fields_open(folder, index_name, &index);
+        if (status == SACCADE_OK)
+            status = open_shards(store, folder, &index);
+        fields_close(&index);
+        return status;
+    }
+    static const char *const pickles[] = {"pytorch_model.bin", "pytorch_model.bin.index.json"};
+    for (size_t i = 0; i < sizeof pickles / sizeof *pickles; i++) {
+        TRY(look_for(store, folder, pickles[i], &found));
+        if (found)
+            return FAIL(SACCADE_ERROR_UNSUPPORTED,
+                        "%s: PyTorch pickles are not supported; save the model as %s", store->path,
+                        single_name);
+    }
+    return FAIL(SACCADE_ERROR_IO, "%s: there is no %s or %s", folder, single_name, index_name);
+}
+
+void tensor_store_close(tensor_store *store)
+{
+    for (size_t i = 0; i < store->file_count; i++)
+        safetensors_close(store->files[i]);
+    free(store->files);
+    free(store->tensors);
+    free(store->path);
+    *store = (tensor_store){0};
+}
+
+typedef struct shape_text {
+    char text[MAX_RANK * 22 + 1];
+} shape_text;
+
+static shape_text describe_shape(const tensor_shape *shape)
+{
+    shape_text result = {""};
+    for (int axis = 0, used = 0; axis < shape->rank; axis++)
+        used += snprintf(result.text + used, sizeof result.text - used, "%s%" PRId64,
+                         axis ? ", " : "", shape->sizes[axis]);
+    return result;
+}
+
+static saccade_status check_parameter(const tensor_store *store, const parameter *parameter)
+{
+    if (parameter->place == PLACE_NOWHERE)
+        return SACCADE_OK;
+    const stored_tensor *tensor = tensor_store_find(store, parameter->name);
+    if (!tensor)
+        return FAIL(SACCADE_ERROR_FORMAT, "%s: tensor '%s' is missing", store->path,
+                    parameter->name);
+    if (shapes_equal(&tensor->shape, &parameter->shape))
+        return SACCADE_OK;
+    const shape_text found = describe_shape(&tensor->shape);
+    const shape_text wanted = describe_shape(&parameter->shape);
+    return FAIL(SACCADE_ERROR_FORMAT,
+                "%s: tensor '%s' has shape [%s], but config.json implies [%s]", tensor->file->path,
+                tensor->name, found.text, wanted.text);
+}
+
+saccade_status tensor_store_check(const tensor_store *store, const parameter_table *table)
+{
+    /* Strangers first: they explain more than the tensors whose place they take. */
+    for (size_t i = 0; i < store->count; i++) {
+        const stored_tensor *tensor = &store->tensors[i];
+        if (!parameters_find(table, tensor->name))
+            return FAIL(SACCADE_ERROR_UNSUPPORTED,
+                        "%s: tensor '%s' is not supported: the model that config.json describes "
+                        "has no place for it",
+                        tensor->file->path, tensor->name);
+    }
+    for (size_t i = 0; i < table->count; i++)
+        TRY(check_parameter(store, &table->parameters[i]));
+    return SACCADE_OK;
+}

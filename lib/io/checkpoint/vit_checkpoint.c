@@ -1,0 +1,197 @@
+#include "io/checkpoint/vit_checkpoint.h"
+
+#include "core/error.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FORMAT_VERSION = 1 };
+
+saccade_status read_patch_size(const json_fields *fields, vit_config *config)
+{
+    int32_t sides[2] = {config->patch_size, config->patch_size};
+    TRY(field_sizes(fields, "patch_size", 2, MAX_PATCH_SIZE, sides));
+    if (sides[0] != sides[1])
+        return field_refuse(fields, "patch_size", "only square patches are");
+    config->patch_size = sides[0];
+    return SACCADE_OK;
+}
+
+saccade_status read_row_count(const tensor_store *tensors, const char *name, int32_t highest,
+                              int32_t *rows)
+{
+    const stored_tensor *tensor = tensor_store_find(tensors, name);
+    if (!tensor)
+        return SACCADE_OK;
+    if (tensor->shape.rank != 2 || tensor->shape.sizes[0] < 1 || tensor->shape.sizes[0] > highest)
+        return FAIL(SACCADE_ERROR_FORMAT, "%s: tensor '%s' must be a matrix of 1 to %d rows",
+                    tensor->file->path, name, highest);
+    *rows = (int32_t)tensor->shape.sizes[0];
+    return SACCADE_OK;
+}
+
+static saccade_status check_sizes(const vit_checkpoint *checkpoint, const vit_config *config)
+{
+    const char *path = checkpoint->file.path;
+    const block_shape *block = &config->block;
+    if (block->width % block->heads != 0)
+        return FAIL(SACCADE_ERROR_FORMAT, "%s: a width of %d does not divide into %d heads", path,
+                    block->width, block->heads);
+    const int32_t patches = vit_patch_count(config);
+    if (patches < 1)
+        return FAIL(SACCADE_ERROR_FORMAT, "%s: patch_size %d exceeds the input of %d x %d", path,
+                    config->patch_size, config->input_width, config->input_height);
+    if (patches > MAX_PATCHES || (int64_t)patches * block->width > MAX_TOKEN_VALUES)
+        return FAIL(SACCADE_ERROR_LIMIT,
+                    "%s: %d patches of width %d exceed the limit of %d patches or %d values", path,
+                    patches, block->width, MAX_PATCHES, MAX_TOKEN_VALUES);
+    const vit_layout *layout = &checkpoint->layout;
+    const int32_t positions = layout->table_rows * layout->table_columns;
+    if (positions < 1 || positions > MAX_PATCHES)
+        return FAIL(SACCADE_ERROR_LIMIT, "%s: image_size must give 1 to %d patches, not %d", path,
+                    MAX_PATCHES, positions);
+    return SACCADE_OK;
+}
+
+static const saccade_option_info *saliency_option(const char *name)
+{
+    const saccade_option_info *info;
+    for (size_t i = 0; (info = saccade_option_at(i)); i++)
+        if ((info->scopes & SACCADE_SCOPE_SALIENCY) && strcmp(info->name, name) == 0)
+            break;
+    return info;
+}
+
+static saccade_status read_saliency(const json_fields *saliency, saccade_options **options)
+{
+    if (!saliency->object)
+        return SACCADE_OK;
+    TRY(saccade_options_create(options));
+    const char *key;
+    json_t *value;
+    json_object_foreach(saliency->object, key, value)
+    {
+        const saccade_option_info *info = saliency_option(key);
+        if (!info)
+            return field_refuse(saliency, key, "saccade.saliency has no such key");
+        if (!json_is_number(value))
+            return FAIL(SACCADE_ERROR_FORMAT, "%s: %s must be a number", saliency->path, key);
+        const saccade_status status =
+            json_is_integer(value)
+                ? saccade_options_set_int(*options, key, json_integer_value(value))
+                : saccade_options_set_float(*options, key, json_real_value(value));
+        if (status != SACCADE_OK)
+            return FAIL(SACCADE_ERROR_FORMAT, "%s: %s", saliency->path, saccade_error_message());
+    }
+    return SACCADE_OK;
+}
+
+/* A newer format may change any other field's meaning, so this is read before them. */
+static saccade_status check_format_version(const json_fields *settings)
+{
+    int32_t version = 0;
+    TRY(field_int(settings, "format_version", 1, INT32_MAX, &version));
+    if (settings->object && version == 0)
+        return FAIL(SACCADE_ERROR_FORMAT, "%s: saccade has no format_version", settings->path);
+    if (version > FORMAT_VERSION)
+        return field_refuse(settings, "format_version", "it needs a newer libsaccade");
+    return SACCADE_OK;
+}
+
+static saccade_status read_own_settings(const json_fields *settings, vit_layout *layout,
+                                        vit_config *config)
+{
+    static const char *const keys[] = {"format_version", "position_encoding", "patches", "saliency",
+                                       NULL};
+    const char *key;
+    json_t *value;
+    json_object_foreach(settings->object, key, value)
+    {
+        if (!is_listed(key, keys))
+            return field_refuse(settings, key, "saccade has no such key");
+    }
+    const char *encoding = "table";
+    TRY(field_string(settings, "position_encoding", &encoding));
+    layout->linear_positions = strcmp(encoding, "linear") == 0;
+    if (!layout->linear_positions && strcmp(encoding, "table") != 0)
+        return field_refuse(settings, "position_encoding", "linear and table are");
+    config->trained_patches = vit_patch_count(config);
+    TRY(field_int(settings, "patches", 1, vit_patch_count(config), &config->trained_patches));
+    json_fields saliency;
+    TRY(field_object(settings, "saliency", &saliency));
+    return read_saliency(&saliency, &config->saliency);
+}
+
+saccade_status vit_checkpoint_open(vit_checkpoint *checkpoint, const char *folder,
+                                   vit_config *config)
+{
+    *checkpoint = (vit_checkpoint){0};
+    *config = (vit_config){0};
+    const json_fields *file = &checkpoint->file;
+    TRY(fields_open(folder, "config.json", &checkpoint->file));
+    json_fields settings;
+    TRY(field_object(file, "saccade", &settings));
+    TRY(check_format_version(&settings));
+
+    const bool is_timm = field(file, "architecture") != NULL;
+    if (is_timm && settings.object)
+        return field_refuse(file, "saccade", "it belongs in a transformers config.json");
+    TRY(is_timm ? timm_read_config(checkpoint, config)
+                : transformers_read_config(checkpoint, folder, config));
+    vit_layout *layout = &checkpoint->layout;
+    config->prefix_tokens = layout->class_token + layout->distillation_token + layout->registers;
+    TRY(check_sizes(checkpoint, config));
+    TRY(read_own_settings(&settings, layout, config));
+
+    TRY(tensor_store_open(&checkpoint->tensors, folder));
+    return is_timm ? timm_read_names(checkpoint, config)
+                   : transformers_read_names(checkpoint, config);
+}
+
+void vit_checkpoint_close(vit_checkpoint *checkpoint)
+{
+    tensor_store_close(&checkpoint->tensors);
+    fields_close(&checkpoint->file);
+}
+
+saccade_status vit_checkpoint_read_labels(const vit_checkpoint *checkpoint, vit_config *config)
+{
+    if (config->class_count == 0)
+        return SACCADE_OK;
+    config->labels = calloc(config->class_count, sizeof *config->labels);
+    if (!config->labels)
+        return FAIL_MEMORY();
+    const json_t *labels = checkpoint->labels;
+    const bool is_list = json_is_array(labels);
+    size_t used = 0;
+    for (int32_t i = 0; i < config->class_count; i++) {
+        char number[16];
+        snprintf(number, sizeof number, "%" PRId32, i);
+        const json_t *label = is_list ? json_array_get(labels, i) : json_object_get(labels, number);
+        /* transformers saves a data set's numeric labels as numbers. */
+        if (json_is_number(label) || json_is_boolean(label))
+            config->labels[i] = json_dumps(label, JSON_ENCODE_ANY);
+        else
+            config->labels[i] = strdup(json_is_string(label) ? json_string_value(label) : number);
+        if (!config->labels[i])
+            return FAIL_MEMORY();
+        used += label && !json_is_array(label) && !json_is_object(label);
+    }
+    /* An object may leave classes out, but a list of another length belongs to another model. */
+    const size_t listed = is_list ? json_array_size(labels) : json_object_size(labels);
+    if (labels && (!(is_list || json_is_object(labels)) || used != listed ||
+                   (is_list && listed != (size_t)config->class_count)))
+        return FAIL(SACCADE_ERROR_FORMAT, "%s: %s must name classes 0 to %d, as in the classifier",
+                    checkpoint->file.path, checkpoint->labels_key, config->class_count - 1);
+    return SACCADE_OK;
+}
+
+void vit_config_release(vit_config *config)
+{
+    for (int32_t i = 0; config->labels && i < config->class_count; i++)
+        free(config->labels[i]);
+    free(config->labels);
+    saccade_options_destroy(config->saliency);
+    *config = (vit_config){0};
+}

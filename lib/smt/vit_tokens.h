@@ -1,0 +1,18 @@
+/* Folds the learned tokens, the position encoding and the patch bias into one token table. */
+#ifndef SACCADE_SMT_VIT_TOKENS_H
+#define SACCADE_SMT_VIT_TOKENS_H
+
+#include "io/checkpoint/vit_checkpoint.h"
+#include "smt/vit.h"
+
+/* Host arrays; NULL where the checkpoint has no such tensor. */
+typedef struct token_parts {
+    float *class_token, *distillation_token, *registers, *patch_bias;
+    float *positions;                       /* the `table` encoding */
+    float *position_weight, *position_bias; /* the `linear` encoding */
+} token_parts;
+
+saccade_status vit_build_token_table(vit *model, engine *engine, const vit_layout *layout,
+                                     const token_parts *parts);
+
+#endif
