@@ -3,6 +3,8 @@
 
 #include "core/error.h"
 
+#include <saccade/image.h>
+
 #include <math.h>
 #include <string.h>
 
