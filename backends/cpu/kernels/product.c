@@ -11,8 +11,8 @@ ALWAYS_INLINE void accumulate(int rows, vec sums[TILE_ROWS][2],
     UNROLL
     for (int row = 0; row < rows; row++) {
         const vec value = vec_set(inputs[row][step]);
-        sums[row][0] = vec_fma(value, left, sums[row][0]);
-        sums[row][1] = vec_fma(value, right, sums[row][1]);
+        sums[row][0] = vec_accumulate(sums[row][0], value, left);
+        sums[row][1] = vec_accumulate(sums[row][1], value, right);
     }
 }
 

@@ -23,6 +23,12 @@ static inline vec vec_fma(vec a, vec b, vec c)
     return a * b + c;
 }
 
+/* The same, for a sum that must stay in its register. */
+static inline vec vec_accumulate(vec sum, vec a, vec b)
+{
+    return vec_fma(a, b, sum);
+}
+
 /* Gives `b` where either is NaN. */
 static inline vec vec_max(vec a, vec b)
 {
