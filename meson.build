@@ -18,6 +18,7 @@ wanted = {
   'libexif': 'libexif-dev',
   'libjpeg': 'libjpeg-dev',
   'libpng': 'libpng-dev',
+  'libutf8proc': 'libutf8proc-dev',
   'libwebp': 'libwebp-dev',
   'libwebpdemux': 'libwebp-dev',
   'zlib': 'zlib1g-dev',

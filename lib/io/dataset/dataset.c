@@ -1,0 +1,185 @@
+/* The data set handle. */
+#include "io/dataset/dataset.h"
+
+#include "core/error.h"
+#include "core/file.h"
+#include "core/options.h"
+#include "io/dataset/listing.h"
+#include "io/image/pixels.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+saccade_status byte_list_append(byte_list *list, const void *bytes, size_t size)
+{
+    if (size == 0)
+        return SACCADE_OK;
+    if (size > list->capacity - list->size) {
+        const size_t capacity = 2 * list->size + size;
+        char *grown = list->size < PTRDIFF_MAX / 2 ? realloc(list->data, capacity) : NULL;
+        if (!grown)
+            return FAIL_MEMORY();
+        list->data = grown;
+        list->capacity = capacity;
+    }
+    memcpy(list->data + list->size, bytes, size);
+    list->size += size;
+    return SACCADE_OK;
+}
+
+static const dataset_sample *sample_at(const saccade_dataset *dataset, size_t sample)
+{
+    return (const dataset_sample *)dataset->samples.data + sample;
+}
+
+saccade_status dataset_add(saccade_dataset *dataset, const char *file, const char *label,
+                           size_t line)
+{
+    dataset_sample sample = {.file = dataset->text.size, .line = line};
+    TRY(byte_list_append(&dataset->text, file, strlen(file) + 1));
+    sample.label = dataset->text.size;
+    TRY(byte_list_append(&dataset->text, label, strlen(label) + 1));
+    return byte_list_append(&dataset->samples, &sample, sizeof sample);
+}
+
+void dataset_locate_error(const saccade_dataset *dataset, size_t sample)
+{
+    const size_t line = sample_at(dataset, sample)->line;
+    if (line > 0)
+        error_set("%s: line %zu: %s", dataset->label_file, line, saccade_error_message());
+    else
+        error_set("%s: %s", dataset->label_file ? dataset->label_file : dataset->folder,
+                  saccade_error_message());
+}
+
+static saccade_status read_by_layout(saccade_dataset *dataset, const folder_listing *listing,
+                                     const saccade_options *options)
+{
+    const char *label_name = NULL;
+    bool has_idx = false;
+    for (int i = 0; i < listing->count; i++) {
+        const char *name = listing->entries[i]->d_name;
+        if (is_one_of(name, "labels.csv"))
+            label_name = name; /* lower case sorts last, so it wins */
+        has_idx |= is_idx_name(name);
+    }
+    if (!label_name)
+        return has_idx ? dataset_read_idx(dataset, options)
+                       : dataset_read_class_folders(dataset, listing);
+    TRY(path_join(dataset->folder, label_name, &dataset->label_file));
+    return dataset_read_labels_csv(dataset);
+}
+
+static saccade_status read_dataset(saccade_dataset *dataset, const char *folder,
+                                   const saccade_options *options)
+{
+    dataset->folder = strdup(folder);
+    if (!dataset->folder)
+        return FAIL_MEMORY();
+    TRY(saccade_options_create(&dataset->image_options));
+    TRY(saccade_options_set_int(dataset->image_options, "max_pixels",
+                                option_int(options, OPTION_MAX_PIXELS)));
+    folder_listing listing;
+    TRY(listing_read(folder, &listing));
+    const saccade_status status = read_by_layout(dataset, &listing, options);
+    listing_release(&listing);
+    return status;
+}
+
+saccade_status saccade_dataset_open(const char *folder, const saccade_options *options,
+                                    saccade_dataset **dataset)
+{
+    REQUIRE(dataset);
+    *dataset = NULL;
+    REQUIRE(folder);
+    saccade_dataset *opened = calloc(1, sizeof *opened);
+    if (!opened)
+        return FAIL_MEMORY();
+    const saccade_status status = read_dataset(opened, folder, options);
+    if (status == SACCADE_OK)
+        *dataset = opened;
+    else
+        saccade_dataset_destroy(opened);
+    return status;
+}
+
+void saccade_dataset_destroy(saccade_dataset *dataset)
+{
+    if (!dataset)
+        return;
+    free(dataset->folder);
+    free(dataset->label_file);
+    saccade_options_destroy(dataset->image_options);
+    free(dataset->text.data);
+    free(dataset->samples.data);
+    free(dataset->pixels.data);
+    free(dataset);
+}
+
+size_t saccade_dataset_count(const saccade_dataset *dataset)
+{
+    return dataset ? dataset->samples.size / sizeof(dataset_sample) : 0;
+}
+
+const char *saccade_dataset_label(const saccade_dataset *dataset, size_t sample)
+{
+    if (sample >= saccade_dataset_count(dataset))
+        return NULL;
+    return dataset->text.data + sample_at(dataset, sample)->label;
+}
+
+static saccade_status photo_path(const saccade_dataset *dataset, const char *file, char **path)
+{
+    return file[0] == '/' ? path_join("/", file + 1, path) : path_join(dataset->folder, file, path);
+}
+
+/* A list and the disk may spell the same accent differently. */
+static saccade_status find_photo(const saccade_dataset *dataset, const char *file, char **path)
+{
+    TRY(photo_path(dataset, file, path));
+    for (text_form form = TEXT_COMPOSED; form <= TEXT_DECOMPOSED && access(*path, F_OK) != 0;
+         form++) {
+        char *respelled;
+        TRY(text_normalize(file, form, &respelled));
+        free(*path);
+        const saccade_status status = photo_path(dataset, respelled, path);
+        free(respelled);
+        TRY(status);
+    }
+    return SACCADE_OK;
+}
+
+static saccade_status load_photo(const saccade_dataset *dataset, const char *file,
+                                 saccade_image **image)
+{
+    char *path;
+    saccade_status status = find_photo(dataset, file, &path);
+    if (status == SACCADE_OK)
+        status = saccade_image_load(path, dataset->image_options, image);
+    free(path);
+    return status;
+}
+
+saccade_status saccade_dataset_image(const saccade_dataset *dataset, size_t sample,
+                                     saccade_image **image)
+{
+    REQUIRE(image);
+    *image = NULL;
+    REQUIRE(dataset);
+    if (sample >= saccade_dataset_count(dataset))
+        return FAIL(SACCADE_ERROR_ARGUMENT, "%s: there is no sample %zu among %zu", dataset->folder,
+                    sample, saccade_dataset_count(dataset));
+    if (dataset->pixels.data) {
+        const size_t width = (size_t)dataset->width;
+        const saccade_image stored =
+            image_over((const uint8_t *)dataset->pixels.data + sample * width * dataset->height,
+                       dataset->width, dataset->height, width, SACCADE_FORMAT_GRAY);
+        return image_flatten(&stored, image);
+    }
+    const dataset_sample *entry = sample_at(dataset, sample);
+    const saccade_status status = load_photo(dataset, dataset->text.data + entry->file, image);
+    if (status != SACCADE_OK && entry->line > 0)
+        dataset_locate_error(dataset, sample);
+    return status;
+}

@@ -1,0 +1,47 @@
+/* What the readers of the three layouts share. */
+#ifndef SACCADE_IO_DATASET_H
+#define SACCADE_IO_DATASET_H
+
+#include "io/dataset/listing.h"
+
+#include <saccade/dataset.h>
+
+#include <stdbool.h>
+
+/* Memory that grows at its end. All zeros is empty. */
+typedef struct byte_list {
+    char *data;
+    size_t size, capacity;
+} byte_list;
+
+saccade_status byte_list_append(byte_list *list, const void *bytes, size_t size);
+
+typedef struct dataset_sample {
+    size_t file, label; /* offsets into the data set's text */
+    size_t line;        /* of the label file, or 0 */
+} dataset_sample;
+
+struct saccade_dataset {
+    char *folder;
+    char *label_file; /* NULL for class folders */
+    saccade_options *image_options;
+    byte_list text, samples;
+    byte_list pixels; /* IDX only: every sample's grey pixels */
+    int32_t width, height;
+};
+
+/* `file` is absolute or relative to the folder; it is empty for IDX. */
+saccade_status dataset_add(saccade_dataset *dataset, const char *file, const char *label,
+                           size_t line);
+
+/* Puts where a sample came from before the current error message. */
+void dataset_locate_error(const saccade_dataset *dataset, size_t sample);
+
+/* Each reader fills an empty data set. */
+saccade_status dataset_read_labels_csv(saccade_dataset *dataset);
+saccade_status dataset_read_idx(saccade_dataset *dataset, const saccade_options *options);
+saccade_status dataset_read_class_folders(saccade_dataset *dataset, const folder_listing *listing);
+
+bool is_idx_name(const char *name);
+
+#endif
