@@ -1,5 +1,8 @@
 """What transformers and timm answer for a checkpoint folder, on all patches or on some."""
 
+import json
+import subprocess
+
 import timm
 import torch
 import transformers
@@ -73,3 +76,14 @@ def randomize(model):
             else:
                 values *= 0.4
     return model
+
+
+def our_answer(program, folder, photo, patches=None):
+    """Runs answer.c. A failure raises CalledProcessError, whose code is the library's status."""
+    command = [program, folder, photo, *map(str, patches or [])]
+    return json.loads(subprocess.run(command, check=True, capture_output=True, text=True).stdout)
+
+
+def largest_error(ours, theirs):
+    pairs = zip(ours["logits"] + ours["embedding"], theirs[0] + theirs[1], strict=True)
+    return float(torch.tensor([a - b for a, b in pairs]).abs().max())
