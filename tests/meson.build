@@ -1,4 +1,5 @@
-test_support = static_library('test-support', 'support/support.c',
+test_support = static_library('test-support',
+  files('support/numbers.c', 'support/saliency_reference.c', 'support/support.c'),
   c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
   dependencies: [saccade_internal_dep, check_dep])
 test_dep = declare_dependency(
@@ -6,6 +7,10 @@ test_dep = declare_dependency(
   link_with: test_support,
   dependencies: [saccade_internal_dep, check_dep])
 
+subdir('core')
+subdir('backend')
+subdir('saliency')
+subdir('smt')
 subdir('image')
 subdir('dataset')
 subdir('checkpoint')

@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include "core/file.h"
+#include "numbers.h"
 
 #include <ftw.h>
 #include <limits.h>
@@ -120,7 +121,7 @@ int main(int argc, char **argv)
     TCase *tests = tcase_create("tests");
     suite_add_tcase(suite, tests);
     tcase_set_timeout(tests, 120);
-    tcase_add_checked_fixture(tests, empty_temporary_folder, NULL);
+    tcase_add_checked_fixture(tests, empty_temporary_folder, reset_test_data);
     add_tests(tests);
     if (!mkdtemp(temporary_root))
         return EXIT_FAILURE;

@@ -1,0 +1,12 @@
+# The conformance suite: every operation of every backend and instruction set.
+rig = static_library('rig', 'rig.c', dependencies: test_dep)
+foreach name : ['pixels', 'products', 'tokens']
+  program = executable('test_' + name, 'test_@0@.c'.format(name),
+    link_with: rig, dependencies: test_dep)
+  foreach isa : instruction_sets.keys()
+    foreach threads : [1, 3]
+      test('@0@ @1@ x@2@'.format(name, isa, threads), program, suite: 'backend',
+        env: {'SACCADE_TEST_OPTIONS': 'isa=@0@ threads=@1@'.format(isa, threads)})
+    endforeach
+  endforeach
+endforeach
