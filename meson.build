@@ -2,13 +2,18 @@ project('libsaccade', 'c',
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.0',
-  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'])
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2',
+    'pkgconfig.relocatable=true'])
 
 cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE', '-DSACCADE_VERSION="@0@"'.format(meson.project_version()),
   '-fno-math-errno', '-Wvla', '-Wstrict-prototypes', '-Wmissing-prototypes',
+  '-fno-lto', # the static library hides its symbols by editing machine code
   language: 'c')
+if meson.is_subproject() and get_option('optimization') in ['0', 'g']
+  add_project_arguments('--optimize=3', language: 'c') # Meson has one build type for all projects
+endif
 
 # pkg-config name: Debian package
 wanted = {
@@ -41,6 +46,7 @@ system_deps = [cc.find_library('m'), dependency('dl'), dependency('threads')]
 
 public_include = include_directories('include')
 subdir('include/saccade')
+subdir('bindings/cpp')
 subdir('backends/cpu')
 subdir('lib')
 if get_option('command')
@@ -50,5 +56,6 @@ endif
 check_dep = dependency('check',
   required: get_option('tests').disable_auto_if(meson.is_subproject()))
 if check_dep.found()
+  subdir('examples')
   subdir('tests')
 endif

@@ -25,7 +25,6 @@ saccade_shared = shared_library('saccade',
   dependencies: lib_deps,
   version: meson.project_version(),
   soversion: 0,
-  override_options: ['b_lundef=false'],
   install: true)
 
 saccade_static = custom_target('saccade-static',
@@ -34,11 +33,14 @@ saccade_static = custom_target('saccade-static',
   command: [find_program('make-static.sh'), '@OUTPUT@', find_program('ld'), find_program('objcopy'),
     find_program('ar'), '@INPUT@', private_archives],
   install: true,
-  install_dir: get_option('libdir'))
+  install_dir: get_option('libdir'),
+  install_tag: 'devel')
 
-saccade_dep = declare_dependency(include_directories: public_include, link_with: saccade_shared)
+saccade_dep = declare_dependency(
+  include_directories: [public_include, cpp_include],
+  link_with: saccade_shared)
 saccade_static_dep = declare_dependency(
-  include_directories: public_include,
+  include_directories: [public_include, cpp_include],
   link_with: saccade_static,
   dependencies: lib_deps)
 
@@ -49,8 +51,4 @@ saccade_internal_dep = declare_dependency(
   link_args: private_archives,
   dependencies: lib_deps)
 
-import('pkgconfig').generate(
-  name: 'saccade',
-  description: 'Vision transformers that look only where it matters',
-  libraries: ['-L${libdir}', '-lsaccade'],
-  libraries_private: lib_deps)
+subdir('package')

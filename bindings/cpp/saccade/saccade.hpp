@@ -1,0 +1,761 @@
+/* libsaccade for C++17: move-only owners of the C handles, and exceptions in place of statuses.
+ * Each class keeps the rules on threads and lifetimes that its C header gives. */
+#ifndef SACCADE_SACCADE_HPP
+#define SACCADE_SACCADE_HPP
+
+#include <saccade/saccade.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <initializer_list>
+#include <iterator>
+#include <memory>
+#include <numeric>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace saccade {
+
+enum class Status : int32_t {
+    ok = SACCADE_OK,
+    argument = SACCADE_ERROR_ARGUMENT,
+    memory = SACCADE_ERROR_MEMORY,
+    io = SACCADE_ERROR_IO,
+    format = SACCADE_ERROR_FORMAT,
+    unsupported = SACCADE_ERROR_UNSUPPORTED,
+    backend = SACCADE_ERROR_BACKEND,
+    cancelled = SACCADE_ERROR_CANCELLED,
+    limit = SACCADE_ERROR_LIMIT,
+    numeric = SACCADE_ERROR_NUMERIC
+};
+
+/* A failed call. what() is the C library's message. */
+class Error : public std::runtime_error {
+public:
+    Error(Status status, const std::string &message) : runtime_error(message), status_(status) {}
+    Status status() const noexcept { return status_; }
+
+private:
+    Status status_;
+};
+
+/* Borrowed elements. It converts from any contiguous container, and to std::span. */
+template <class T>
+class Span {
+    template <class Range>
+    using Pointer = decltype(std::data(std::declval<Range &>()));
+    template <class Range>
+    using IfRange = std::enable_if_t<
+        std::is_convertible_v<std::remove_pointer_t<Pointer<Range>> (*)[], T (*)[]>>;
+
+public:
+    Span() = default;
+    template <class Element, class = std::enable_if_t<std::is_convertible_v<Element *, T *>>>
+    Span(Element *data, size_t size) noexcept : data_(data), size_(size)
+    {
+    }
+    template <class Range, class = IfRange<Range>>
+    Span(Range &&range) noexcept : Span(std::data(range), std::size(range))
+    {
+    }
+    /* For arguments only: the list ends with the statement. */
+    Span(std::initializer_list<std::remove_const_t<T>> list) noexcept
+        : Span(list.begin(), list.size())
+    {
+    }
+
+    T *data() const noexcept { return data_; }
+    size_t size() const noexcept { return size_; }
+    bool empty() const noexcept { return size_ == 0; }
+    T *begin() const noexcept { return data_; }
+    T *end() const noexcept { return data_ + size_; }
+    T &operator[](size_t index) const noexcept { return data_[index]; }
+
+private:
+    T *data_ = nullptr;
+    size_t size_ = 0;
+};
+
+/* A text argument, not copied: a C string, a std::string or a std::filesystem::path. */
+class Text {
+public:
+    Text(const char *text) noexcept : text_(text) {}
+    template <class String, class = decltype(std::declval<const String &>().c_str())>
+    Text(const String &text) noexcept : text_(text.c_str())
+    {
+    }
+    operator const char *() const noexcept { return text_; }
+
+private:
+    const char *text_;
+};
+
+namespace detail {
+
+/* What a progress callback threw, on its way past the C frames. Callbacks run on the calling
+ * thread, so threads that share one Options do not see each other's. */
+inline std::exception_ptr &callback_exception() noexcept
+{
+    static thread_local std::exception_ptr thrown;
+    return thrown;
+}
+
+[[noreturn, gnu::noinline, gnu::cold]] inline void fail(saccade_status status)
+{
+    if (status == SACCADE_ERROR_CANCELLED && callback_exception())
+        std::rethrow_exception(std::exchange(callback_exception(), nullptr));
+    throw Error(static_cast<Status>(status), saccade_error_message());
+}
+
+inline void check(saccade_status status)
+{
+    if (status != SACCADE_OK)
+        fail(status);
+}
+
+/* Calls a C function whose last parameter is its output. */
+template <class Output, class Function, class... Arguments>
+Output output_of(Function function, Arguments... arguments)
+{
+    Output output{};
+    check(function(arguments..., &output));
+    return output;
+}
+
+inline std::string_view text_or_empty(const char *text) noexcept
+{
+    return text ? text : std::string_view();
+}
+
+inline size_t checked_index(size_t index, size_t size, const char *noun)
+{
+    if (index >= size)
+        throw std::out_of_range(std::string("there is no such ") + noun);
+    return index;
+}
+
+/* The base of every class below. One that was moved from is empty, and its calls throw. */
+template <class C, void (*destroy)(C *)>
+class Handle {
+public:
+    /* Takes ownership of a handle from the C interface. */
+    explicit Handle(C *handle) noexcept : handle_(handle) {}
+    Handle(Handle &&other) noexcept : handle_(other.release()) {}
+    Handle &operator=(Handle &&other) noexcept
+    {
+        destroy(std::exchange(handle_, other.release()));
+        return *this;
+    }
+    ~Handle() { destroy(handle_); }
+
+    C *get() const noexcept { return handle_; }
+    [[nodiscard]] C *release() noexcept { return std::exchange(handle_, nullptr); }
+    explicit operator bool() const noexcept { return handle_ != nullptr; }
+
+protected:
+    template <class Function, class... Arguments>
+    static C *create(Function function, Arguments... arguments)
+    {
+        return output_of<C *>(function, arguments...);
+    }
+
+private:
+    C *handle_;
+};
+
+} // namespace detail
+
+inline std::string_view version() noexcept
+{
+    return saccade_version();
+}
+
+/* Settings by name: Options{{"patches", 49}, {"selection", "grid"}}. Options with nothing set
+ * allocate nothing. */
+class Options : private detail::Handle<saccade_options, saccade_options_destroy> {
+public:
+    /* An integer, a real number or text. */
+    class Value {
+    public:
+        template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
+        Value(Number number) noexcept
+            : value_(static_cast<std::conditional_t<std::is_integral_v<Number>, int64_t, double>>(
+                  number))
+        {
+        }
+        template <class String, std::enable_if_t<std::is_convertible_v<String, Text>, int> = 0>
+        Value(const String &text) noexcept : value_(Text(text))
+        {
+        }
+
+    private:
+        friend Options;
+        std::variant<int64_t, double, Text> value_;
+    };
+    struct Setting {
+        Text name;
+        Value value;
+    };
+
+    Options() noexcept : Handle(nullptr) {}
+    Options(std::initializer_list<Setting> settings) : Options()
+    {
+        for (const Setting &setting : settings)
+            set(setting.name, setting.value);
+    }
+
+    /* NULL, which means the defaults, until something is set. */
+    using Handle::get;
+
+    Options &set(Text name, const Value &value)
+    {
+        if (const auto *integer = std::get_if<int64_t>(&value.value_))
+            detail::check(saccade_options_set_int(writable(), name, *integer));
+        else if (const auto *real = std::get_if<double>(&value.value_))
+            detail::check(saccade_options_set_float(writable(), name, *real));
+        else if (const auto *text = std::get_if<Text>(&value.value_))
+            detail::check(saccade_options_set_string(writable(), name, *text));
+        return *this;
+    }
+    Options &parse(Text name, Text text)
+    {
+        detail::check(saccade_options_parse(writable(), name, text));
+        return *this;
+    }
+
+    int64_t get_int(Text name) const
+    {
+        return detail::output_of<int64_t>(saccade_options_get_int, get(), name);
+    }
+    double get_float(Text name) const
+    {
+        return detail::output_of<double>(saccade_options_get_float, get(), name);
+    }
+    std::string get_string(Text name) const
+    {
+        return detail::output_of<const char *>(saccade_options_get_string, get(), name);
+    }
+
+    /* Keeps `callback`, and calls callback(done, total) between the steps of long work. To stop
+     * the work, throw: the exception comes out of the call that was running. */
+    template <class Callback>
+    Options &on_progress(Callback callback)
+    {
+        static_assert(std::is_void_v<std::invoke_result_t<Callback &, int64_t, int64_t>>,
+                      "a progress callback returns nothing, and cancels by throwing");
+        auto kept = std::make_shared<Callback>(std::move(callback));
+        detail::check(saccade_options_set_progress(writable(), report<Callback>, kept.get()));
+        callback_ = std::move(kept);
+        return *this;
+    }
+    Options &on_progress(std::nullptr_t)
+    {
+        detail::check(saccade_options_set_progress(writable(), nullptr, nullptr));
+        callback_.reset();
+        return *this;
+    }
+
+    /* Every option's name, type, range, default and help. */
+    static std::vector<const saccade_option_info *> table()
+    {
+        std::vector<const saccade_option_info *> rows;
+        while (const saccade_option_info *row = saccade_option_at(rows.size()))
+            rows.push_back(row);
+        return rows;
+    }
+
+private:
+    saccade_options *writable()
+    {
+        if (!get())
+            Handle::operator=(Handle(create(saccade_options_create)));
+        return get();
+    }
+    template <class Callback>
+    static int32_t report(void *callback, int64_t done, int64_t total) noexcept
+    {
+        try {
+            (*static_cast<Callback *>(callback))(done, total);
+            return 0;
+        } catch (...) {
+            detail::callback_exception() = std::current_exception();
+            return 1;
+        }
+    }
+
+    std::shared_ptr<void> callback_;
+};
+
+/* A backend and its worker threads. What is made from a context may outlive it. */
+class Context : public detail::Handle<saccade_context, saccade_context_destroy> {
+public:
+    using Handle::Handle;
+    explicit Context(const Options &options = {})
+        : Handle(create(saccade_context_create, options.get()))
+    {
+    }
+    Context(std::initializer_list<Options::Setting> settings) : Context(Options(settings)) {}
+
+    int32_t threads() const noexcept { return saccade_context_threads(get()); }
+    std::string_view backend() const noexcept
+    {
+        return detail::text_or_empty(saccade_context_backend(get()));
+    }
+    std::string_view description() const noexcept
+    {
+        return detail::text_or_empty(saccade_context_description(get()));
+    }
+};
+
+enum class Format : int32_t {
+    gray = SACCADE_FORMAT_GRAY,
+    rgb = SACCADE_FORMAT_RGB,
+    bgr = SACCADE_FORMAT_BGR,
+    rgba = SACCADE_FORMAT_RGBA,
+    bgra = SACCADE_FORMAT_BGRA,
+    rgbx = SACCADE_FORMAT_RGBX,
+    bgrx = SACCADE_FORMAT_BGRX
+};
+
+enum class Filter : int32_t {
+    bilinear = SACCADE_FILTER_BILINEAR,
+    bicubic = SACCADE_FILTER_BICUBIC,
+    lanczos = SACCADE_FILTER_LANCZOS
+};
+
+/* The caller's uint8_t, uint16_t or float samples, packed and interleaved. Change the strides for
+ * any other layout. An image of wider samples needs `black` and `white` set. */
+struct View : saccade_view {
+    template <class Sample>
+    View(const Sample *samples, int32_t columns, int32_t rows, Format channels) noexcept
+        : saccade_view()
+    {
+        size = sizeof(saccade_view);
+        format = static_cast<int32_t>(channels);
+        type = type_of(samples);
+        device = SACCADE_DEVICE_HOST;
+        data = samples;
+        width = columns;
+        height = rows;
+        channel_stride = sizeof(Sample);
+        pixel_stride = channel_stride * count_of(channels);
+        row_stride = pixel_stride * columns;
+    }
+
+private:
+    static int32_t type_of(const uint8_t *) noexcept { return SACCADE_TYPE_U8; }
+    static int32_t type_of(const uint16_t *) noexcept { return SACCADE_TYPE_U16; }
+    static int32_t type_of(const float *) noexcept { return SACCADE_TYPE_F32; }
+    static int32_t count_of(Format channels) noexcept
+    {
+        if (channels == Format::gray)
+            return 1;
+        return channels == Format::rgb || channels == Format::bgr ? 3 : 4;
+    }
+};
+
+/* An encoded file. */
+class Bytes : private detail::Handle<uint8_t, saccade_bytes_destroy> {
+public:
+    const uint8_t *data() const noexcept { return get(); }
+    size_t size() const noexcept { return get() ? size_ : 0; }
+    const uint8_t *begin() const noexcept { return data(); }
+    const uint8_t *end() const noexcept { return data() + size(); }
+
+private:
+    friend class Image;
+    Bytes(uint8_t *bytes, size_t size) noexcept : Handle(bytes), size_(size) {}
+    size_t size_;
+};
+
+class Image : public detail::Handle<saccade_image, saccade_image_destroy> {
+public:
+    using Handle::Handle;
+
+    static Image load(Text path, const Options &options = {})
+    {
+        return Image(create(saccade_image_load, path, options.get()));
+    }
+    static Image decode(const void *bytes, size_t size, const Options &options = {})
+    {
+        return Image(create(saccade_image_decode, bytes, size, options.get()));
+    }
+    /* These two borrow 8-bit pixels, which must outlive the image. */
+    static Image wrap(const void *pixels, int32_t width, int32_t height, int64_t row_stride,
+                      Format format)
+    {
+        return Image(create(saccade_image_wrap, pixels, width, height, row_stride,
+                            static_cast<int32_t>(format)));
+    }
+    static Image from_view(const saccade_view &view)
+    {
+        return Image(create(saccade_image_from_view, &view));
+    }
+
+    int32_t width() const noexcept { return saccade_image_width(get()); }
+    int32_t height() const noexcept { return saccade_image_height(get()); }
+    size_t pixel_count() const noexcept
+    {
+        return static_cast<size_t>(width()) * static_cast<size_t>(height());
+    }
+
+    /* The picture as packed RGB. */
+    void read(Span<uint8_t> rgb) const
+    {
+        detail::check(saccade_image_read(get(), rgb.data(), rgb.size()));
+    }
+    std::vector<uint8_t> read() const
+    {
+        std::vector<uint8_t> rgb(pixel_count() * 3);
+        read(rgb);
+        return rgb;
+    }
+
+    [[nodiscard]] Image resize(int32_t new_width, int32_t new_height, Filter filter) const
+    {
+        return Image(create(saccade_image_resize, get(), new_width, new_height,
+                            static_cast<int32_t>(filter)));
+    }
+    Bytes encode_png() const
+    {
+        uint8_t *bytes = nullptr;
+        size_t size = 0;
+        detail::check(saccade_image_encode_png(get(), &bytes, &size));
+        return {bytes, size};
+    }
+};
+
+inline Image draw_heat_map(const Image &image, Span<const float> map)
+{
+    return Image(detail::output_of<saccade_image *>(saccade_draw_heat_map, image.get(), map.data(),
+                                                    map.size()));
+}
+
+inline Image draw_patches(const Image &image, int32_t patch_size, Span<const int32_t> patches)
+{
+    return Image(detail::output_of<saccade_image *>(saccade_draw_patches, image.get(), patch_size,
+                                                    patches.data(), patches.size()));
+}
+
+/* A model's argument: one image, or a contiguous container of them. */
+class Batch {
+public:
+    Batch(const Image &image) noexcept : images_(&image, 1) {}
+    template <class Range,
+              class = std::enable_if_t<std::is_convertible_v<const Range &, Span<const Image>>>>
+    Batch(const Range &images) noexcept : images_(images)
+    {
+    }
+
+    size_t size() const noexcept { return images_.size(); }
+    /* An Image is its handle and nothing more, so C can read the caller's array as it lies. */
+    saccade_image *const *handles() const noexcept
+    {
+        static_assert(std::is_standard_layout_v<Image> && sizeof(Image) == sizeof(void *));
+        return reinterpret_cast<saccade_image *const *>(images_.data());
+    }
+
+private:
+    Span<const Image> images_;
+};
+
+enum class Stage : int32_t {
+    luminance = SACCADE_STAGE_LUMINANCE,
+    contrast = SACCADE_STAGE_CONTRAST,
+    laplace = SACCADE_STAGE_LAPLACE,
+    cosine = SACCADE_STAGE_COSINE,
+    sine = SACCADE_STAGE_SINE,
+    eccentricity = SACCADE_STAGE_ECCENTRICITY,
+    map = SACCADE_STAGE_MAP
+};
+
+/* The curvature filter chain. One thread uses it at a time. */
+class Saliency : public detail::Handle<saccade_saliency, saccade_saliency_destroy> {
+public:
+    explicit Saliency(const Context &context, const Options &options = {})
+        : Handle(create(saccade_saliency_create, context.get(), options.get()))
+    {
+    }
+
+    Saliency &run(const Image &image)
+    {
+        detail::check(saccade_saliency_run(get(), image.get()));
+        pixel_count_ = image.pixel_count();
+        return *this;
+    }
+    /* One stage of the last run, row by row. */
+    void read(Stage stage, Span<float> values)
+    {
+        detail::check(saccade_saliency_read(get(), static_cast<int32_t>(stage), values.data(),
+                                            values.size()));
+    }
+    std::vector<float> read(Stage stage = Stage::map)
+    {
+        std::vector<float> values(pixel_count_);
+        read(stage, values);
+        return values;
+    }
+
+private:
+    size_t pixel_count_ = 1; /* never 0, so that a read before any run is reported as that */
+};
+
+/* Chooses patches, best first, from an image or the caller's map. One thread uses it at a time. */
+class Selector : public detail::Handle<saccade_selector, saccade_selector_destroy> {
+public:
+    explicit Selector(const Context &context, const Options &options = {})
+        : Handle(create(saccade_selector_create, context.get(), options.get())),
+          patch_size_(options.get_int("patch_size"))
+    {
+    }
+
+    /* Fills the whole of `patches`. */
+    void select(const Image &image, Span<int32_t> patches)
+    {
+        detail::check(saccade_selector_select(get(), image.get(), count(patches), patches.data()));
+        note_grid(image.width(), image.height());
+    }
+    void select(const saccade_view &map, Span<int32_t> patches)
+    {
+        detail::check(saccade_selector_select_map(get(), &map, count(patches), patches.data()));
+        note_grid(map.width, map.height);
+    }
+    template <class ImageOrMap>
+    std::vector<int32_t> select(const ImageOrMap &source, int32_t patch_count)
+    {
+        if (patch_count < 1)
+            throw Error(Status::argument, "the number of patches must be at least 1");
+        std::vector<int32_t> patches(static_cast<size_t>(patch_count));
+        select(source, Span<int32_t>(patches));
+        return patches;
+    }
+
+    /* Every patch's sum of the map from the last selection. */
+    void scores(Span<float> sums)
+    {
+        detail::check(saccade_selector_scores(get(), sums.data(), sums.size()));
+    }
+    std::vector<float> scores()
+    {
+        std::vector<float> sums(grid_size_);
+        scores(sums);
+        return sums;
+    }
+
+private:
+    static int32_t count(Span<int32_t> patches) noexcept
+    {
+        return static_cast<int32_t>(std::min<size_t>(patches.size(), INT32_MAX));
+    }
+    void note_grid(int32_t width, int32_t height) noexcept
+    {
+        grid_size_ = static_cast<size_t>((width / patch_size_) * (height / patch_size_));
+    }
+
+    int64_t patch_size_;
+    size_t grid_size_ = 1; /* never 0, as in Saliency */
+};
+
+/* A result's answer for one image. It and its spans last until the result is filled again. */
+class Answer {
+public:
+    Span<const float> logits() const noexcept { return array(saccade_result_logits); }
+    Span<const float> probabilities() const noexcept { return array(saccade_result_probabilities); }
+    Span<const float> embedding() const noexcept { return array(saccade_result_embedding); }
+    Span<const int32_t> patches() const noexcept { return array(saccade_result_patches); }
+    int64_t macs() const noexcept { return saccade_result_macs(result_, image_); }
+
+    /* Writes classes, likeliest first, and returns how many. */
+    size_t top(Span<int32_t> classes) const noexcept
+    {
+        return saccade_result_top(result_, image_, classes.data(), classes.size());
+    }
+    std::vector<int32_t> top(size_t count) const
+    {
+        std::vector<int32_t> classes(std::min(count, logits().size()));
+        top(classes);
+        return classes;
+    }
+
+private:
+    friend class Result;
+    Answer(const saccade_result *result, size_t image) noexcept : result_(result), image_(image) {}
+    template <class T>
+    Span<const T> array(const T *(*getter)(const saccade_result *, size_t, size_t *)) const noexcept
+    {
+        size_t length = 0;
+        const T *values = getter(result_, image_, &length);
+        return {values, length};
+    }
+
+    const saccade_result *result_;
+    size_t image_;
+};
+
+/* An Answer for each image of a call. */
+class Result : public detail::Handle<saccade_result, saccade_result_destroy> {
+public:
+    class iterator {
+    public:
+        using iterator_category = std::input_iterator_tag;
+        using value_type = Answer;
+        using reference = Answer;
+        using pointer = void;
+        using difference_type = std::ptrdiff_t;
+
+        iterator() = default;
+        iterator(const saccade_result *result, size_t image) : result_(result), image_(image) {}
+        Answer operator*() const noexcept { return {result_, image_}; }
+        iterator &operator++() noexcept { return *this = {result_, image_ + 1}; }
+        iterator operator++(int) noexcept { return {result_, image_++}; }
+        bool operator==(const iterator &other) const noexcept { return image_ == other.image_; }
+        bool operator!=(const iterator &other) const noexcept { return image_ != other.image_; }
+
+    private:
+        const saccade_result *result_ = nullptr;
+        size_t image_ = 0;
+    };
+
+    using Handle::Handle;
+    Result() : Handle(create(saccade_result_create)) {}
+
+    size_t size() const noexcept { return saccade_result_count(get()); }
+    iterator begin() const noexcept { return {get(), 0}; }
+    iterator end() const noexcept { return {get(), size()}; }
+    Answer operator[](size_t image) const &
+    {
+        return {get(), detail::checked_index(image, size(), "image in the result")};
+    }
+    /* The answer would outlive a temporary result. */
+    Answer operator[](size_t image) const && = delete;
+};
+
+/* The sensorimotor transformer. Any number of threads may use one at once. */
+class Smt : public detail::Handle<saccade_smt, saccade_smt_destroy> {
+public:
+    using Handle::Handle;
+    Smt(const Context &context, Text folder, const Options &options = {})
+        : Handle(create(saccade_smt_load, context.get(), folder, options.get()))
+    {
+    }
+
+    /* The forms that take a result reuse its memory. */
+    void classify(Batch images, const Options &options, Result &result) const
+    {
+        detail::check(saccade_smt_classify(get(), images.handles(), images.size(), options.get(),
+                                           result.get()));
+    }
+    [[nodiscard]] Result classify(Batch images, const Options &options = {}) const
+    {
+        Result result;
+        classify(images, options, result);
+        return result;
+    }
+
+    /* `patches` holds the images' lists one after another, and `counts` their lengths. */
+    void classify_patches(Batch images, Span<const int32_t> patches, Span<const int32_t> counts,
+                          const Options &options, Result &result) const
+    {
+        if (counts.size() != images.size() ||
+            std::accumulate(counts.begin(), counts.end(), int64_t{0}) !=
+                static_cast<int64_t>(patches.size()))
+            throw Error(
+                Status::argument,
+                "there must be a count for each image, and they must add up to the patches");
+        detail::check(saccade_smt_classify_patches(get(), images.handles(), images.size(),
+                                                   patches.data(), counts.data(), options.get(),
+                                                   result.get()));
+    }
+    [[nodiscard]] Result classify_patches(const Image &image, Span<const int32_t> patches,
+                                          const Options &options = {}) const
+    {
+        Result result;
+        classify_patches(image, patches, {static_cast<int32_t>(patches.size())}, options, result);
+        return result;
+    }
+
+    /* What the model sees: resized and cropped. */
+    Image prepare(const Image &image) const
+    {
+        return Image(detail::output_of<saccade_image *>(saccade_smt_prepare, get(), image.get()));
+    }
+
+    int32_t input_width() const noexcept { return property(SACCADE_SMT_INPUT_WIDTH); }
+    int32_t input_height() const noexcept { return property(SACCADE_SMT_INPUT_HEIGHT); }
+    int32_t patch_size() const noexcept { return property(SACCADE_SMT_PATCH_SIZE); }
+    int32_t patch_count() const noexcept { return property(SACCADE_SMT_PATCH_COUNT); }
+    int32_t default_patches() const noexcept { return property(SACCADE_SMT_DEFAULT_PATCHES); }
+    int32_t class_count() const noexcept { return property(SACCADE_SMT_CLASS_COUNT); }
+    int32_t embedding_size() const noexcept { return property(SACCADE_SMT_EMBEDDING_SIZE); }
+    int32_t depth() const noexcept { return property(SACCADE_SMT_DEPTH); }
+    int32_t heads() const noexcept { return property(SACCADE_SMT_HEADS); }
+    int64_t parameters() const noexcept { return property<int64_t>(SACCADE_SMT_PARAMETERS); }
+    int64_t dense_macs() const noexcept { return property<int64_t>(SACCADE_SMT_DENSE_MACS); }
+
+    /* The model owns its labels. */
+    std::string_view label(int32_t class_index) const
+    {
+        if (const char *text = saccade_smt_label(get(), class_index))
+            return text;
+        throw std::out_of_range("there is no such class in the model");
+    }
+    std::vector<const char *> labels() const
+    {
+        std::vector<const char *> all;
+        while (const char *text = saccade_smt_label(get(), static_cast<int32_t>(all.size())))
+            all.push_back(text);
+        return all;
+    }
+
+private:
+    template <class Number = int32_t>
+    Number property(int32_t which) const noexcept
+    {
+        return static_cast<Number>(saccade_smt_property(get(), which));
+    }
+};
+
+/* Labelled images. Any number of threads may use a data set at once. */
+class Dataset : public detail::Handle<saccade_dataset, saccade_dataset_destroy> {
+public:
+    using Handle::Handle;
+    explicit Dataset(Text folder, const Options &options = {})
+        : Handle(create(saccade_dataset_open, folder, options.get()))
+    {
+    }
+
+    size_t size() const noexcept { return saccade_dataset_count(get()); }
+    std::string_view label(size_t sample) const
+    {
+        return saccade_dataset_label(get(), checked(sample));
+    }
+    Image image(size_t sample) const
+    {
+        return Image(
+            detail::output_of<saccade_image *>(saccade_dataset_image, get(), checked(sample)));
+    }
+    /* Each sample's class among a model's labels. */
+    std::vector<int32_t> match(Span<const char *const> labels) const
+    {
+        std::vector<int32_t> classes(size());
+        detail::check(saccade_dataset_match(get(), labels.data(), labels.size(), classes.data()));
+        return classes;
+    }
+
+private:
+    size_t checked(size_t sample) const
+    {
+        return detail::checked_index(sample, size(), "sample in the data set");
+    }
+};
+
+} // namespace saccade
+
+#endif
