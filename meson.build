@@ -29,7 +29,7 @@ wanted = {
   'zlib': 'zlib1g-dev',
 }
 if get_option('command')
-  wanted += {'libcurl': 'libcurl4-openssl-dev'}
+  wanted += {'libcurl': 'libcurl4-openssl-dev', 'libcrypto': 'libssl-dev'}
 endif
 found = {}
 missing = []

@@ -1,0 +1,86 @@
+#include "inputs.h"
+
+#include "report.h"
+#include "text.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+bool inputs_add_file(inputs *list, const char *path)
+{
+    struct stat facts;
+    if (stat(path, &facts) != 0)
+        return FAIL_IO(path);
+    if ((list->count & (list->count - 1)) == 0) /* full at each power of two */
+        list->files = allocated(reallocarray(list->files, 2 * list->count + 1, sizeof(input)));
+    list->files[list->count++] = (input){allocated(strdup(path)), facts.st_dev, facts.st_ino};
+    return true;
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
+static int is_photo(const struct dirent *entry)
+{
+    /* Formats that cannot be read are listed too, so that they get an error and are not missed. */
+    static const char *const extensions[] = {".jpg",  ".jpeg", ".jpe", ".jfif", ".png",
+                                             ".webp", ".avif", ".bmp", ".gif",  ".heic",
+                                             ".heif", ".jxl",  ".tif", ".tiff"};
+    for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++)
+        if (text_has_extension(entry->d_name, extensions[i]))
+            return entry->d_name[0] != '.';
+    return false;
+}
+
+static bool add_folder(inputs *list, const char *folder)
+{
+    struct dirent **entries;
+    const int count = scandir(folder, &entries, is_photo, alphasort);
+    if (count < 0)
+        return FAIL_IO(folder);
+    const char *separator = text_has_extension(folder, "/") ? "" : "/";
+    const size_t before = list->count;
+    bool complete = true;
+    for (int i = 0; i < count; i++) {
+        char path[PATH_MAX];
+        complete &= format_path(path, "%s%s%s", folder, separator, entries[i]->d_name) &&
+                    (is_folder(path) || inputs_add_file(list, path));
+        free(entries[i]);
+    }
+    free(entries);
+    list->had_folder = true;
+    if (list->count == before)
+        return FAIL("%s: no photos in this folder (subfolders are not searched)", folder);
+    return complete;
+}
+
+bool inputs_add_operands(inputs *list, const char *const *operands, size_t count)
+{
+    bool complete = true;
+    for (size_t i = 0; i < count; i++)
+        complete &= (is_folder(operands[i]) ? add_folder : inputs_add_file)(list, operands[i]);
+    return complete;
+}
+
+void inputs_release(inputs *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->files[i].path);
+    free(list->files);
+}
+
+bool inputs_spared(const inputs *list, const char *path)
+{
+    struct stat facts;
+    if (stat(path, &facts) != 0)
+        return true;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->files[i].device == facts.st_dev && list->files[i].inode == facts.st_ino)
+            return FAIL("%s: the output would replace the input %s", path, list->files[i].path);
+    return true;
+}
