@@ -1,0 +1,9 @@
+command_python = find_program('python3')
+foreach name : ['usage', 'saliency', 'classify', 'eval', 'bench_info', 'fetch', 'dev']
+  test('command-' + name, command_python,
+    args: ['-B', files('test_@0@.py'.format(name))],
+    env: {'SACCADE_COMMAND': saccade_command.full_path()},
+    depends: saccade_command,
+    suite: 'command',
+    timeout: 300)
+endforeach

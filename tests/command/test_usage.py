@@ -1,0 +1,74 @@
+import re
+import unittest
+
+from support import CAT, VIT, CommandTest
+
+VERBS = ["saliency", "classify", "eval", "bench", "fetch", "info"]
+
+
+class Usage(CommandTest):
+    def test_version(self):
+        self.assertRegex(self.saccade("--version")[0], r"^saccade \d+\.\d+\.\d+\n$")
+
+    def test_help(self):
+        overview, _ = self.saccade("--help")
+        for verb in VERBS:
+            self.assertRegex(overview, rf"\n  {verb} +\w")
+            page, err = self.saccade(verb, "--help")
+            self.assertEqual(err, "")
+            self.assertEqual(page, self.saccade("help", verb)[0])
+            self.assertRegex(page, re.compile("USAGE.*FLAGS.*EXAMPLES.*EXIT STATUS", re.S))
+            self.assertLessEqual(max(map(len, (overview + page).splitlines())), 80)
+
+    def test_flags_come_from_the_librarys_options(self):
+        page, _ = self.saccade("classify", "-h")
+        self.assertRegex(page, r"--sigma-surround X .*default: 8\)")
+        self.assertIn("--selection saliency|random|center|grid (default: saliency)", page)
+        self.assertNotIn("--split", page)
+        self.assertNotIn("--patches", self.saccade("saliency", "-h")[0])
+
+    def test_mistakes_are_found_before_any_model_is_needed(self):
+        for words, message in [
+            ([], "a verb is needed"),
+            (["clasify"], "did you mean 'classify'"),
+            (["--verison"], "did you mean '--version'"),
+            (["classify"], "needs an image"),
+            (["classify", CAT, "--pacthes", 4], "did you mean '--patches'"),
+            (["classify", CAT, "--sigma_center=1"], "did you mean '--sigma-center'"),
+            (["classify", CAT, "-top", 1], "did you mean '--top'"),
+            (["classify", CAT, "--top"], "--top needs a value"),
+            (["classify", CAT, "--model", "--json"], "--model needs a value"),
+            (["classify", CAT, "--top", 0], "--top must be"),
+            (["classify", CAT, "--top", "3x"], "--top must be"),
+            (["classify", CAT, "--patches", 0], "--patches"),
+            (["classify", CAT, "--tau", -1], "--tau"),
+            (["classify", CAT, "--tau", "nan"], "--tau"),
+            (["classify", CAT, "--order", 3], "even"),
+            (["classify", CAT, "--selection", "best"], "saliency|random"),
+            (["classify", CAT, "--json=yes"], "takes no value"),
+            (["classify", CAT, "--picture", "out.jpg"], ".png"),
+            (["saliency", CAT], "-o OUT"),
+            (["saliency", CAT, "-o", "map.jpg"], ".png or .npy"),
+            (["saliency", CAT, "-o", "map.png", "--stage", "last"], "luminance|contrast"),
+            (["saliency", CAT, CAT, "-o", "map.png"], "unexpected operand"),
+            (["eval", ".", "--limit", -5], "--limit"),
+            (["bench", "--batch", 10**30], "--batch"),
+            (["info", "extra"], "unexpected operand"),
+        ]:
+            with self.subTest(words):
+                self.assertIn(message, self.error(*words, status=2))
+        self.assertEqual(self.names(), [])
+
+    def test_forms_of_flags(self):
+        self.photo("--odd.png")
+        out, _ = self.saccade("classify", "--top=1", "--model", VIT, "--", "--odd.png")
+        self.assertRegex(out, r"^--odd.png: .*\n.*%.*\n$")
+
+    def test_failed_write_to_standard_output(self):
+        with open("/dev/full", "w") as full:
+            for words in (["--help"], ["info"], ["classify", CAT, "--model", VIT, "--json"]):
+                self.assertEqual(self.error(*words, stdout=full).count("standard output"), 1)
+
+
+if __name__ == "__main__":
+    unittest.main()
