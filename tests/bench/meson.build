@@ -1,0 +1,1 @@
+executable('accuracy', 'accuracy.c', dependencies: [saccade_dep, system_deps])
