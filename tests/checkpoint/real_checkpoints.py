@@ -3,6 +3,7 @@
 They come from the Hugging Face cache, and are downloaded if it lacks them.
 """
 
+import os
 import random
 import sys
 import tempfile
@@ -73,6 +74,8 @@ def compare(title, folder, peer, patch_count):
 
 
 def main():
+    # Meson sets this, and malloc then touches alignment padding that no real run makes resident.
+    os.environ.pop("MALLOC_PERTURB_", None)
     vit, dinov2 = fetch("google/vit-base-patch16-224"), fetch("facebook/dinov2-small")
     passed = compare("ViT-B", vit, TransformersPeer(vit, hf.ViTForImageClassification), 196)
     passed &= compare("DINOv2-S", dinov2, TransformersPeer(dinov2, hf.Dinov2Model), 256)

@@ -176,7 +176,7 @@ START_TEST(every_f16_value_widens_exactly)
     static float values[COUNT];
     for (int i = 0; i < COUNT; i++)
         scratch[i] = (uint16_t)i;
-    weights_file weights = {.data = malloc(sizeof scratch), .size = sizeof scratch};
+    weights_file weights = {.data = calloc(COUNT, 2), .size = sizeof scratch};
     memcpy(weights.data, scratch, sizeof scratch);
     weights.header = json_pack("{s:{s:s, s:[i], s:[i, i]}}", "all", "dtype", "F16", "shape", COUNT,
                                "data_offsets", 0, 2 * COUNT);
