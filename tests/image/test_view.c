@@ -10,8 +10,8 @@ static void assert_row(const saccade_view *view, const uint8_t *expected)
     saccade_image *image;
     ASSERT_OK(saccade_image_from_view(view, &image));
     uint8_t *rgb = pixels_of(image), scratch[16];
-    ck_assert_mem_eq(rgb, expected, rgb_size(image));
-    ck_assert_mem_eq(image_row(image, 0, scratch), expected, rgb_size(image));
+    ck_assert_int_eq(memcmp(rgb, expected, rgb_size(image)), 0);
+    ck_assert_int_eq(memcmp(image_row(image, 0, scratch), expected, rgb_size(image)), 0);
     free(rgb);
     saccade_image_destroy(image);
 }
