@@ -1,5 +1,5 @@
 # How other builds find the library: as a Meson subproject, through pkg-config and through CMake.
-# Installed files refer to each other by relative paths, so that the tree can be moved.
+# These files hold relative paths, so that the installed tree can be moved.
 
 # A request that does not say which kind gets the first.
 foreach static : get_option('default_library') == 'static' ? [true, false] : [false, true]
@@ -19,24 +19,13 @@ pkgconfig.generate(
   description: description + ' (static library)',
   libraries: ['${libdir}/libsaccade.a'] + lib_deps)
 
-libdir = get_option('prefix') / get_option('libdir')
-path_from = [find_program('realpath'), '--canonicalize-missing', '--no-symlinks', '--relative-to']
-command_rpath = '$ORIGIN' / run_command(path_from, get_option('prefix') / get_option('bindir'),
-  libdir, check: true).stdout().strip()
-
-package_names = []
-foreach dep : lib_deps
-  if dep.type_name() == 'pkgconfig'
-    package_names += dep.name()
-  endif
-endforeach
+include_from_libdir = run_command('realpath', '--canonicalize-missing', '--no-symlinks',
+  '--relative-to', get_option('prefix') / get_option('libdir'),
+  get_option('prefix') / get_option('includedir'), check: true).stdout().strip()
 cmake_values = {
   'VERSION': meson.project_version(),
   'POINTER_SIZE': cc.sizeof('void *'),
-  'INCLUDE_FROM_LIBDIR': run_command(path_from, libdir,
-    get_option('prefix') / get_option('includedir'), check: true).stdout().strip(),
-  'STATIC_LINK_FLAGS': ';'.join(run_command(find_program('pkg-config'), '--libs', package_names,
-    check: true).stdout().split()),
+  'INCLUDE_FROM_LIBDIR': include_from_libdir,
 }
 foreach name : ['saccadeConfig.cmake', 'saccadeConfigVersion.cmake']
   configure_file(input: name + '.in', output: name, configuration: cmake_values,
