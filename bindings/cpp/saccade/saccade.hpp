@@ -107,7 +107,7 @@ inline std::exception_ptr &callback_exception() noexcept
     return thrown;
 }
 
-[[noreturn, gnu::noinline, gnu::cold]] inline void fail(saccade_status status)
+[[noreturn, gnu::noinline, gnu::cold]] inline void throw_failure(saccade_status status)
 {
     if (status == SACCADE_ERROR_CANCELLED && callback_exception())
         std::rethrow_exception(std::exchange(callback_exception(), nullptr));
@@ -117,7 +117,7 @@ inline std::exception_ptr &callback_exception() noexcept
 inline void check(saccade_status status)
 {
     if (status != SACCADE_OK)
-        fail(status);
+        throw_failure(status);
 }
 
 /* Calls a C function whose last parameter is its output. */
