@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "io/image/resize.h"
 
+#include <math.h>
 #include <stdbool.h>
 
 static int32_t crop_offset(const preprocessing *steps, int64_t margin)
@@ -17,10 +18,16 @@ saccade_status prepare_rows(const vit_config *config, const saccade_image *image
     const preprocessing *steps = &config->preprocessing;
     const int64_t width = saccade_image_width(image), height = saccade_image_height(image);
     const int64_t shorter = width < height ? width : height;
-    const int64_t resized_width =
+    int64_t resized_width =
         steps->short_side ? width * steps->short_side / shorter : steps->resize_width;
-    const int64_t resized_height =
+    int64_t resized_height =
         steps->short_side ? height * steps->short_side / shorter : steps->resize_height;
+    if (steps->cover) {
+        const double ratio =
+            fmin((double)width / steps->resize_width, (double)height / steps->resize_height);
+        resized_width = llrint((double)width / ratio);
+        resized_height = llrint((double)height / ratio);
+    }
     if (resized_width > INT32_MAX || resized_height > INT32_MAX)
         return FAIL(SACCADE_ERROR_LIMIT, "an image of %d x %d pixels is too thin to resize",
                     (int)width, (int)height);

@@ -24,6 +24,7 @@ static const char *const fixtures[] = {
     "timm-fc-norm",
     "timm-no-class-token",
     "timm-no-prefix",
+    "timm-oblong",
 };
 
 START_TEST(answers_equal_the_peers)

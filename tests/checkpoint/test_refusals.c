@@ -81,7 +81,6 @@ static const refusal configs[] = {
     {"timm-vit", "{'pretrained_cfg': {'interpolation': 'nearest'}}", UNSUPPORTED, "nearest"},
     {"timm-vit", "{'pretrained_cfg': {'crop_mode': 'border'}}", UNSUPPORTED, "border"},
     {"timm-vit", "{'pretrained_cfg': {'crop_pct': 1.15}}", UNSUPPORTED, "crop_pct"},
-    {"timm-deit3", "{'pretrained_cfg': {'crop_mode': 'center'}}", UNSUPPORTED, "not square"},
     {"timm-distilled", "{'model_args': {'reg_tokens': 1}}", UNSUPPORTED, "reg_tokens"},
 };
 

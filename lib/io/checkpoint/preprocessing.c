@@ -239,13 +239,12 @@ saccade_status timm_read_preprocessing(const json_fields *pretrained, const json
     const bool squashes = strcmp(mode, "squash") == 0;
     if (!squashes && strcmp(mode, "center") != 0)
         return field_refuse(pretrained, "crop_mode", "center and squash are");
-    if (!squashes && width != height)
-        return field_refuse(pretrained, "crop_mode", "an input that is not square needs squash");
-    if (!squashes) {
+    if (!squashes && width == height) {
         steps->short_side = width;
     } else {
         steps->resize_width = width;
         steps->resize_height = height;
+        steps->cover = !squashes;
     }
     steps->crop_rounding = CROP_ROUNDS_TO_EVEN;
     if (needs_padding(config))

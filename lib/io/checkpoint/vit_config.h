@@ -4,10 +4,13 @@
 
 #include "nn/block.h"
 
+#include <stdbool.h>
+
 /* How a photo becomes the model's input: resized, then cropped round its centre. */
 typedef struct preprocessing {
     int32_t short_side; /* keep the aspect ratio; or 0, to squash to the next two */
     int32_t resize_width, resize_height; /* at least the input size, as is short_side */
+    bool cover;                          /* keep the aspect ratio, and just cover that size */
     int32_t filter;                      /* SACCADE_FILTER_... */
     /* Where the margin is odd, torchvision rounds its half to even and transformers rounds down. */
     enum { CROP_ROUNDS_DOWN, CROP_ROUNDS_TO_EVEN } crop_rounding;
