@@ -52,6 +52,9 @@ subdir('lib')
 if get_option('command')
   subdir('src')
 endif
+if get_option('wheel')
+  subdir('bindings/python')
+endif
 
 check_dep = dependency('check',
   required: get_option('tests').disable_auto_if(meson.is_subproject()))

@@ -1,0 +1,126 @@
+"""What an array's axes and values mean, and the view that tells the library."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import ArgumentError, LimitError, OptionError
+from ._native import View
+
+ARRAY_KEYWORDS = ("layout", "channels", "value_range")
+
+# The transposition that puts each layout's axes in the order N, H, W, C.
+_LAYOUTS = {
+    "HW": (0, 1),
+    "HWC": (0, 1, 2),
+    "CHW": (1, 2, 0),
+    "NHW": (0, 1, 2),
+    "NHWC": (0, 1, 2, 3),
+    "NCHW": (0, 2, 3, 1),
+}
+# Name: SACCADE_FORMAT_*, and the number of channels.
+_FORMATS = {
+    "gray": (1, 1),
+    "rgb": (2, 3),
+    "bgr": (3, 3),
+    "rgba": (4, 4),
+    "bgra": (5, 4),
+    "rgbx": (6, 4),
+    "bgrx": (7, 4),
+}
+_USUAL_CHANNELS = {1: "gray", 3: "rgb", 4: "rgba"}
+_UINT8 = np.dtype(np.uint8)
+_TYPES: dict[np.dtype[Any], int] = {_UINT8: 1, np.dtype(np.uint16): 2, np.dtype(np.float32): 3}
+_VIEW_SIZE = ctypes.sizeof(View)
+
+
+def _only_layout(shape: tuple[int, ...]) -> str:
+    if len(shape) == 2:
+        return "HW"
+    if len(shape) not in (3, 4):
+        raise ArgumentError(
+            f"an array of shape {shape} is not an image; pass 2 or 3 axes for one, 4 for a batch, "
+            "or an encoded file as bytes"
+        )
+    batch = "N" * (len(shape) - 3)
+    first, last = shape[-3] in _USUAL_CHANNELS, shape[-1] in _USUAL_CHANNELS
+    if first and last:
+        raise ArgumentError(
+            f"an array of shape {shape} could have its channels first or last; pass "
+            f'layout="{batch}CHW" or layout="{batch}HWC"'
+        )
+    if last:
+        return batch + "HWC"
+    if not batch and shape[0] not in (1, 3):
+        planar = ', or layout="CHW" for one RGBA image' if first else ""
+        raise ArgumentError(
+            f"an array of shape {shape} could be a batch of grey images; if so, pass "
+            f'layout="NHW"{planar}. One image has 1, 3 or 4 channels'
+        )
+    if not first:
+        raise ArgumentError(f"a batch of shape {shape} has no axis of 1, 3 or 4 channels")
+    return batch + "CHW"
+
+
+def arrange(array: NDArray[Any], layout: str | None) -> tuple[NDArray[Any], bool]:
+    """A view with its channels last, and whether it is a batch."""
+    if layout is None:
+        layout = _only_layout(array.shape)
+    elif layout not in _LAYOUTS:
+        raise ArgumentError(f"layout must be one of {', '.join(_LAYOUTS)}, not {layout!r}")
+    elif len(layout) != array.ndim:
+        raise ArgumentError(f'layout="{layout}" does not fit an array of shape {array.shape}')
+    if "CH" in layout:
+        array = array.transpose(_LAYOUTS[layout])
+    return (array if "C" in layout else array[..., None]), layout[0] == "N"
+
+
+def _ends(value_range: Any) -> tuple[float, float]:
+    try:
+        black, white = value_range
+        return float(black), float(white)
+    except (TypeError, ValueError):
+        raise OptionError(
+            f"value_range must be (black, white), such as (0, 1), not {value_range!r}"
+        ) from None
+
+
+def in_library_type(array: NDArray[Any], value_range: Any) -> tuple[NDArray[Any], float, float]:
+    """The samples as a type that the library reads, and the values of black and white."""
+    dtype = array.dtype
+    if value_range is None and dtype == _UINT8:
+        return array, 0, 255
+    if dtype.kind not in "biuf":
+        raise OptionError(f"pixels must be real numbers, not {dtype}")
+    if value_range is None and dtype.kind != "b":
+        usual = "(0, 1)" if dtype.kind == "f" else "(0, 65535)"
+        raise ArgumentError(
+            f"{dtype} pixels have no fixed range; pass the values of black and white, such as "
+            f"value_range={usual} or value_range=(0, 255), or pass uint8"
+        )
+    black, white = (0, 1) if value_range is None else _ends(value_range)
+    if dtype not in _TYPES or (dtype == _UINT8 and (black, white) != (0, 255)):
+        array = array.astype(np.float32)
+    return array, black, white
+
+
+def view_of(array: NDArray[Any], channels: str | None, black: float, white: float) -> View:
+    """Describes an array of height x width x channels, which must outlive the view."""
+    height, width, depth = array.shape
+    if channels is None:
+        channels = _USUAL_CHANNELS.get(depth)
+        if channels is None:
+            raise ArgumentError(f"an image has 1, 3 or 4 channels, not {depth}")
+    elif channels not in _FORMATS:
+        raise ArgumentError(f"channels must be one of {', '.join(_FORMATS)}, not {channels!r}")
+    form, expected = _FORMATS[channels]
+    if depth != expected:
+        raise ArgumentError(f'channels="{channels}" does not fit an image with {depth} channels')
+    if (width | height) >> 31:
+        raise LimitError(f"an image of {width} x {height} pixels is too large")
+    kind, data = _TYPES[array.dtype], array.ctypes.data
+    return View(_VIEW_SIZE, form, kind, 0, data, width, height, *array.strides, black, white)

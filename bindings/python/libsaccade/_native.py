@@ -1,0 +1,113 @@
+"""The C interface as ctypes sees it. ctypes releases the GIL for every call."""
+
+import ctypes
+from ctypes import c_char_p as text
+from ctypes import c_double, c_float, c_uint32
+from ctypes import c_int32 as int32
+from ctypes import c_int64 as int64
+from ctypes import c_size_t as size
+from ctypes import c_void_p as pointer
+from typing import Any
+
+from _libsaccade_files import library_path
+
+
+class View(ctypes.Structure):
+    _fields_ = (
+        ("size", c_uint32),
+        ("format", int32),
+        ("type", int32),
+        ("device", int32),
+        ("data", pointer),
+        ("width", int32),
+        ("height", int32),
+        ("row_stride", int64),
+        ("pixel_stride", int64),
+        ("channel_stride", int64),
+        ("black", c_float),
+        ("white", c_float),
+    )
+
+
+class OptionInfo(ctypes.Structure):
+    _fields_ = (
+        ("size", c_uint32),
+        ("type", int32),
+        ("scopes", c_uint32),
+        ("name", text),
+        ("help", text),
+        ("choices", text),
+        ("default_text", text),
+        ("default_number", c_double),
+        ("minimum", c_double),
+        ("maximum", c_double),
+    )
+
+
+ProgressCallback = ctypes.CFUNCTYPE(int32, pointer, int64, int64)
+status = int32
+
+# Name without "saccade_": the result's type, then the arguments'.
+SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "version": (text,),
+    "error_message": (text,),
+    "options_create": (status, pointer),
+    "options_destroy": (None, pointer),
+    "options_set_int": (status, pointer, text, int64),
+    "options_set_float": (status, pointer, text, c_double),
+    "options_set_string": (status, pointer, text, text),
+    "options_set_progress": (status, pointer, ProgressCallback, pointer),
+    "option_at": (ctypes.POINTER(OptionInfo), size),
+    "context_create": (status, pointer, pointer),
+    "context_destroy": (None, pointer),
+    "context_threads": (int32, pointer),
+    "context_backend": (text, pointer),
+    "context_description": (text, pointer),
+    "image_load": (status, text, pointer, pointer),
+    "image_decode": (status, pointer, size, pointer, pointer),
+    "image_from_view": (status, pointer, pointer),
+    "image_destroy": (None, pointer),
+    "image_width": (int32, pointer),
+    "image_height": (int32, pointer),
+    "image_read": (status, pointer, pointer, size),
+    "image_resize": (status, pointer, int32, int32, int32, pointer),
+    "image_encode_png": (status, pointer, pointer, pointer),
+    "bytes_destroy": (None, pointer),
+    "draw_heat_map": (status, pointer, pointer, size, pointer),
+    "draw_patches": (status, pointer, int32, pointer, size, pointer),
+    "dataset_open": (status, text, pointer, pointer),
+    "dataset_destroy": (None, pointer),
+    "dataset_count": (size, pointer),
+    "dataset_label": (text, pointer, size),
+    "dataset_image": (status, pointer, size, pointer),
+    "dataset_match": (status, pointer, pointer, size, pointer),
+    "saliency_create": (status, pointer, pointer, pointer),
+    "saliency_destroy": (None, pointer),
+    "saliency_run": (status, pointer, pointer),
+    "saliency_read": (status, pointer, int32, pointer, size),
+    "selector_create": (status, pointer, pointer, pointer),
+    "selector_destroy": (None, pointer),
+    "selector_select": (status, pointer, pointer, int32, pointer),
+    "selector_select_map": (status, pointer, pointer, int32, pointer),
+    "selector_scores": (status, pointer, pointer, size),
+    "result_create": (status, pointer),
+    "result_destroy": (None, pointer),
+    "result_logits": (pointer, pointer, size, pointer),
+    "result_probabilities": (pointer, pointer, size, pointer),
+    "result_embedding": (pointer, pointer, size, pointer),
+    "result_patches": (pointer, pointer, size, pointer),
+    "result_macs": (int64, pointer, size),
+    "result_top": (size, pointer, size, pointer, size),
+    "smt_load": (status, pointer, text, pointer, pointer),
+    "smt_destroy": (None, pointer),
+    "smt_classify": (status, pointer, pointer, size, pointer, pointer),
+    "smt_classify_patches": (status, pointer, pointer, size, pointer, pointer, pointer, pointer),
+    "smt_prepare": (status, pointer, pointer, pointer),
+    "smt_property": (int64, pointer, int32),
+    "smt_label": (text, pointer, int32),
+}
+
+lib = ctypes.CDLL(library_path())
+for _name, (_result, *_arguments) in SIGNATURES.items():
+    _function = getattr(lib, "saccade_" + _name)
+    _function.restype, _function.argtypes = _result, _arguments

@@ -1,0 +1,198 @@
+"""The sensorimotor transformer."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from ctypes import c_void_p
+from typing import TYPE_CHECKING, Any, TypeAlias, overload
+
+import numpy as np
+
+from . import _options
+from ._errors import ArgumentError, OptionError, check
+from ._handle import Pointer
+from ._image import (
+    BatchLayout,
+    Image,
+    ImageLike,
+    Images,
+    from_array,
+    new_image,
+    open_image,
+    take_image_keywords,
+)
+from ._model import Model, parts
+from ._native import lib
+from ._progress import Progress, run_long
+from ._result import Result, Source
+from ._values import Indices, as_array, as_indices
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+Patches: TypeAlias = "int | ArrayLike | Sequence[ArrayLike] | None"
+
+# In the order of SACCADE_SMT_*.
+_PROPERTIES = (
+    "input_width",
+    "input_height",
+    "patch_size",
+    "patch_count",
+    "default_patches",
+    "class_count",
+    "embedding_size",
+    "depth",
+    "heads",
+    "parameters",
+    "dense_macs",
+)
+_LONG_MACS = 4e9  # less work than this ends sooner than anyone would miss a Ctrl-C
+_MOST_PICTURES = 16
+
+
+class SMT(Model):
+    """A ViT that sees only the selected patches, from `load`. Threads may share one.
+
+    `patch_count` counts the whole input's patches, and `default_patches` those that the checkpoint
+    was trained with. `dense_macs` is the work of an ordinary ViT on all of them.
+    """
+
+    _load, _destroy = lib.saccade_smt_load, lib.saccade_smt_destroy
+    _load_scopes = _options.SALIENCY
+
+    labels: tuple[str, ...]
+    input_width: int
+    input_height: int
+    patch_size: int
+    patch_count: int
+    default_patches: int
+    class_count: int
+    embedding_size: int
+    depth: int
+    heads: int
+    parameters: int
+    dense_macs: int
+
+    def _describe(self, weights: Pointer) -> None:
+        for number, name in enumerate(_PROPERTIES):
+            setattr(self, name, lib.saccade_smt_property(weights, number))
+        self.labels = tuple(
+            lib.saccade_smt_label(weights, each).decode() for each in range(self.class_count)
+        )
+        self._source = Source(self.labels, self.input_width, self.input_height, self.patch_size)
+
+    def prepare(self, image: ImageLike, **keywords: Any) -> Image:
+        """What the model sees: the image resized and cropped, not yet normalised."""
+        pointer = open_image(image, keywords)
+        return Image._of(new_image(lib.saccade_smt_prepare, self._open(), pointer))
+
+    @overload
+    def classify(
+        self, images: ImageLike, patches: Patches = None, *, layout: BatchLayout, **options: Any
+    ) -> list[Result]: ...
+    @overload
+    def classify(self, images: ImageLike, patches: Patches = None, **options: Any) -> Result: ...
+    @overload
+    def classify(
+        self, images: Sequence[ImageLike], patches: Patches = None, **options: Any
+    ) -> list[Result]: ...
+    def classify(
+        self,
+        images: ImageLike | Sequence[ImageLike],
+        patches: Patches = None,
+        *,
+        progress: Progress | None = None,
+        **options: Any,
+    ) -> Result | list[Result]:
+        """A result for one image, or a list of results for a list or a batch array.
+
+        `patches` is how many to look at (unset, `default_patches`), or your own row-major indices:
+        one list for every image, or one for each. Takes `selection`, `seed` and the keywords of
+        `Image`. `progress(done, total)` counts images, and an exception from it stops the call.
+        """
+        weights = self._open()
+        batch = Images(images, take_image_keywords(options))
+        lists = None
+        if patches is not None and type(patches) is not int:
+            patches, lists = _count_or_lists(patches, batch.count)
+        options["patches"] = patches
+        settings = _options.shared("classify", _options.CLASSIFY, options)
+        if lists is not None:
+            for name in ("selection", "seed"):
+                if options.get(name) is not None:
+                    raise OptionError(f"'{name}' does not apply when patches is a list")
+
+        results: list[Result] = []
+        for part in parts(batch):
+            first, count = len(results), len(part)
+            own = None if lists is None else lists[first : first + count]
+            if progress or (count > 1 and count * self.dense_macs > _LONG_MACS):
+                report = _in_batch(progress, first, batch.count)
+                answers = _run_long(weights, part[:], own, options, first, report)
+            else:
+                answers = _run(weights, part, own, settings, first)
+            for index in range(count):
+                results.append(result := Result(answers, index, self._source))
+                if batch.count <= _MOST_PICTURES:
+                    result._keep_picture(self._thumbnail(weights, part[index]))
+        return results if batch.is_batch else results[0]
+
+    def _thumbnail(self, weights: Pointer, image: Pointer) -> Pointer:
+        """A copy to draw on. Of a large array it reads few pixels, so that it costs little."""
+        if image.borrowed:
+            pixels, channels = image.borrowed
+            step = min(len(pixels) // self.input_height, pixels.shape[1] // self.input_width)
+            if step > 1:
+                image = from_array(pixels[step // 2 :: step, step // 2 :: step], channels)
+        return Pointer(lib.saccade_image_destroy, lib.saccade_smt_prepare, weights, image)
+
+
+def _count_or_lists(patches: Any, images: int) -> tuple[Any, list[Indices] | None]:
+    if hasattr(patches, "__dlpack__") or hasattr(patches, "__array__"):
+        patches = as_array(patches)
+        if patches.ndim == 0:
+            return patches.item(), None
+    if isinstance(patches, str | bytes) or not isinstance(patches, Iterable):
+        return patches, None
+    items = list(patches)
+    if not items or np.ndim(items[0]) == 0:
+        return None, [as_indices(items)] * images
+    if len(items) != images:
+        raise ArgumentError(f"there are {len(items)} lists of patches for {images} images")
+    return None, [as_indices(each) for each in items]
+
+
+def _in_batch(progress: Progress | None, first: int, total: int) -> Progress | None:
+    return (lambda done, _: progress(first + done, total)) if progress else None
+
+
+def _run(
+    weights: Pointer, part: list[Pointer], lists: list[Indices] | None, options: Pointer, first: int
+) -> Pointer:
+    answers = Pointer(lib.saccade_result_destroy, lib.saccade_result_create)
+    count = len(part)
+    images = (c_void_p * count)(*[image._as_parameter_ for image in part])
+    if not lists:
+        check(lib.saccade_smt_classify(weights, images, count, options, answers))
+        return answers
+    joined, counts = np.concatenate(lists), np.array([each.size for each in lists], np.int32)
+    own = joined.ctypes.data, counts.ctypes.data
+    try:
+        check(lib.saccade_smt_classify_patches(weights, images, count, *own, options, answers))
+    except ArgumentError as error:  # the library counts from the start of this part
+        message = re.sub(r"^image (\d+)", lambda at: f"image {first + int(at[1])}", str(error))
+        raise ArgumentError(message) from None
+    return answers
+
+
+def _run_long(
+    weights: Pointer,
+    part: list[Pointer],
+    lists: list[Indices] | None,
+    options: dict[str, Any],
+    first: int,
+    progress: Progress | None,
+) -> Pointer:
+    settings = _options.create("classify", _options.CLASSIFY, **options)
+    return run_long(lambda: _run(weights, part, lists, settings, first), settings, progress)
