@@ -21,4 +21,5 @@ subdir('abi')
 subdir('install')
 if get_option('command')
   subdir('command')
+  subdir('python')
 endif
