@@ -18,6 +18,11 @@ def cases(test: dict[str, str]) -> tuple[int, int, int]:
         counts = {name: int(n) for name, n in re.findall(r"(\w+)=(\d+)", unittest[2])}
         total, skipped = int(unittest[1]), counts.get("skipped", 0)
         failed = counts.get("failures", 0) + counts.get("errors", 0)
+    elif pytest := re.search(r"^[= ]*((?:\d+ \w+,? )+)in [\d.]+s", text, re.MULTILINE):
+        counts = {name: int(n) for n, name in re.findall(r"(\d+) (\w+)", pytest[1])}
+        failed = sum(counts.get(name, 0) for name in ("failed", "error", "errors"))
+        skipped = counts.get("skipped", 0)
+        total = counts.get("passed", 0) + failed + skipped
     if test["result"] not in ("OK", "EXPECTEDFAIL"):
         failed = max(failed, 1)
     return max(total - failed - skipped, 0), failed, skipped
