@@ -1,10 +1,11 @@
-/* Attention for one head of one image at a time, so that its scores never leave the cache. */
+/* Attention for one image at a time, so that its scores never leave the cache. A wide head is two
+ * matrix products; narrow heads go four at once. */
 #include "operations.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { QUERY_BLOCK = 24 };
+enum { QUERY_BLOCK = 24, NARROW_HEAD = 16 };
 
 typedef struct attention_job {
     const saccade_attention_args *args;
@@ -34,24 +35,13 @@ static void pack_head(const cpu_kernels *kernels, const packed_head *head, const
                             values + column, stride, head->values + column * head->tokens);
 }
 
-/* output = input * packed, where `packed` is depth x columns in panels */
-static void multiply(const cpu_kernels *kernels, panel_product product, int32_t columns)
-{
-    for (int32_t column = 0; column < columns; column += kernels->panel_width) {
-        product.columns = (int32_t)smaller(kernels->panel_width, columns - column);
-        product.next_panel = product.panel;
-        kernels->multiply_panel(&product);
-        product.panel += (int64_t)product.depth * kernels->panel_width;
-        product.output += product.columns;
-    }
-}
-
 static void attend(void *user, int32_t task, int32_t worker, saccade_stream *lane)
 {
     (void)worker;
     const attention_job *job = user;
     const saccade_attention_args *args = job->args;
     const cpu_kernels *kernels = lane->kernels;
+    const int64_t panel = kernels->panel_width;
     const int64_t split = task % job->splits, head_index = task / job->splits % args->heads;
     const int64_t image = task / job->splits / args->heads;
     const int64_t start = args->batch.starts[image];
@@ -71,15 +61,17 @@ static void attend(void *user, int32_t task, int32_t worker, saccade_stream *lan
     const float scale = 1 / sqrtf((float)head.width);
     for (int64_t query = query_count * split / job->splits; query < end; query += QUERY_BLOCK) {
         const int32_t rows = (int32_t)smaller(QUERY_BLOCK, end - query);
-        multiply(kernels,
-                 (panel_product){.rows = rows,
-                                 .depth = head.width,
-                                 .input = queries + query * stride,
-                                 .input_stride = stride,
-                                 .panel = head.keys,
-                                 .output = head.scores,
-                                 .output_stride = job->padded_tokens},
-                 (int32_t)(divide_up(head.tokens, kernels->panel_width) * kernels->panel_width));
+        kernels->multiply_panels(&(panel_product){
+            .rows = rows,
+            .columns = (int32_t)(divide_up(head.tokens, panel) * panel),
+            .depth = head.width,
+            .input = queries + query * stride,
+            .input_stride = stride,
+            .panels = head.keys,
+            .panel_step = panel * head.width,
+            .output = head.scores,
+            .output_stride = job->padded_tokens,
+        });
         for (int64_t row = 0; row < rows; row++) {
             float *scores = head.scores + row * job->padded_tokens;
             kernels->softmax(head.tokens, scores, scale,
@@ -88,21 +80,80 @@ static void attend(void *user, int32_t task, int32_t worker, saccade_stream *lan
         if (query == 0 && args->class_weights)
             memcpy(args->class_weights + head_index * args->batch.rows + start, head.scores,
                    head.tokens * sizeof(float));
-        float *output = args->output + (first_output + query) * width + head_index * head.width;
-        multiply(kernels,
-                 (panel_product){.rows = rows,
-                                 .depth = head.tokens,
-                                 .input = head.scores,
-                                 .input_stride = job->padded_tokens,
-                                 .panel = head.values,
-                                 .output = output,
-                                 .output_stride = width},
-                 head.width);
+        kernels->multiply_panels(&(panel_product){
+            .rows = rows,
+            .columns = head.width,
+            .depth = head.tokens,
+            .input = head.scores,
+            .input_stride = job->padded_tokens,
+            .panels = head.values,
+            .panel_step = panel * head.tokens,
+            .output = args->output + (first_output + query) * width + head_index * head.width,
+            .output_stride = width,
+        });
     }
+}
+
+typedef struct group_job {
+    const saccade_attention_args *args;
+    const float *output_gradient;
+    float *qkv_gradient; /* NULL in the forward pass */
+    int32_t groups;
+} group_job;
+
+static void attend_group(void *user, int32_t task, int32_t worker, saccade_stream *lane)
+{
+    (void)worker;
+    const group_job *job = user;
+    const saccade_attention_args *args = job->args;
+    const int64_t image = task / job->groups,
+                  first_head = (int64_t)GROUP_HEADS * (task % job->groups);
+    const int64_t start = args->batch.starts[image],
+                  width = (int64_t)args->heads * args->head_width;
+    const int64_t input = start * 3 * width + first_head * args->head_width;
+    const int64_t output =
+        (args->queries ? image * args->queries : start) * width + first_head * args->head_width;
+    head_group group = {
+        .tokens = (int32_t)(args->batch.starts[image + 1] - start),
+        .heads = (int32_t)smaller(GROUP_HEADS, args->heads - first_head),
+        .head_width = args->head_width,
+        .width = width,
+        .qkv = args->qkv + input,
+        .key_bias = args->key_bias ? args->key_bias + start : NULL,
+        .scratch = lane->scratch,
+    };
+    group.queries = args->queries ? args->queries : group.tokens;
+    if (job->qkv_gradient) {
+        group.output_gradient = job->output_gradient + output;
+        group.qkv_gradient = job->qkv_gradient + input;
+        lane->kernels->attend_group_backward(&group);
+    } else {
+        group.output = args->output + output;
+        lane->kernels->attend_group(&group);
+    }
+}
+
+static void attend_in_groups(saccade_stream *stream, group_job job)
+{
+    const saccade_attention_args *args = job.args;
+    job.groups = (int32_t)divide_up(args->heads, GROUP_HEADS);
+    if (cpu_reserve(stream, stream->kernels->head_group_scratch(
+                                args->batch.longest, args->head_width, job.qkv_gradient != NULL)))
+        cpu_parallel(stream, args->batch.images * job.groups, attend_group, &job);
+}
+
+void cpu_attention_backward(saccade_stream *stream, const saccade_attention_args *args,
+                            const float *output_gradient, float *qkv_gradient)
+{
+    attend_in_groups(stream, (group_job){args, output_gradient, qkv_gradient, 0});
 }
 
 void cpu_attention(saccade_stream *stream, const saccade_attention_args *args)
 {
+    if (args->head_width <= NARROW_HEAD && !args->class_weights) {
+        attend_in_groups(stream, (group_job){.args = args});
+        return;
+    }
     const int64_t panel = stream->kernels->panel_width;
     const int32_t heads = args->batch.images * args->heads;
     attention_job job = {

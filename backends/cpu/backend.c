@@ -67,6 +67,12 @@ static void copy(saccade_stream *stream, void *to, const void *from, size_t size
         memcpy(to, from, size);
 }
 
+static void clear(saccade_stream *stream, void *memory, size_t size)
+{
+    (void)stream;
+    memset(memory, 0, size);
+}
+
 const saccade_backend cpu_backend = {
     .version = SACCADE_BACKEND_VERSION,
     .name = "cpu",
@@ -81,9 +87,11 @@ const saccade_backend cpu_backend = {
     .release = release,
     .upload = copy,
     .download = copy,
+    .clear = clear,
     .weights_create = cpu_weights_create,
     .weights_destroy = cpu_weights_destroy,
     .weights_upload = cpu_weights_upload,
+    .weights_pack = cpu_weights_pack,
     .filter_create = cpu_filter_create,
     .filter_destroy = cpu_filter_destroy,
     .luminance = cpu_luminance,
@@ -95,9 +103,22 @@ const saccade_backend cpu_backend = {
     .gather_positions = cpu_gather_positions,
     .first_tokens = cpu_first_tokens,
     .mean_tokens = cpu_mean_tokens,
+    .gather_rows = cpu_gather_rows,
     .linear = cpu_linear,
     .matmul = cpu_matmul,
     .normalize = cpu_normalize,
     .attention = cpu_attention,
     .softmax = cpu_softmax,
+    .cross_entropy = cpu_cross_entropy,
+    .squared_error = cpu_squared_error,
+    .dropout = cpu_dropout,
+    .weight_gradient = cpu_weight_gradient,
+    .normalize_backward = cpu_normalize_backward,
+    .attention_backward = cpu_attention_backward,
+    .first_tokens_backward = cpu_first_tokens_backward,
+    .scatter_rows = cpu_scatter_rows,
+    .sum_rows = cpu_sum_rows,
+    .collect_gradients = cpu_collect_gradients,
+    .squared_norm = cpu_squared_norm,
+    .adamw = cpu_adamw,
 };

@@ -8,6 +8,7 @@ enum {
     /* A block of input rows this deep and tall stays in the L2 cache while panels stream past. */
     BLOCK_DEPTH = 768,
     BLOCK_ROWS = 108,
+    GRADIENT_ROWS = 160,
     MOST_PANELS_PER_TASK = 4,
     TASKS_PER_LANE = 6
 };
@@ -61,6 +62,21 @@ void cpu_weights_upload(saccade_stream *stream, saccade_weights *weights, int32_
     }
 }
 
+void cpu_weights_pack(saccade_stream *stream, saccade_weights *weights, const float *matrix,
+                      int32_t transposed)
+{
+    if (!transposed) {
+        cpu_weights_upload(stream, weights, 0, weights->outputs, matrix);
+        return;
+    }
+    for (int64_t panel = 0; panel < weights->panels; panel++) {
+        const int64_t column = panel * weights->panel_width;
+        stream->kernels->pack_panel(
+            weights->inputs, (int32_t)smaller(weights->panel_width, weights->outputs - column),
+            matrix + column, weights->outputs, panel_at(weights, panel, 0));
+    }
+}
+
 typedef struct linear_job {
     const saccade_linear_args *args;
     int32_t row_blocks, panel_groups, group_size;
@@ -72,34 +88,38 @@ static void multiply_block(void *user, int32_t task, int32_t worker, saccade_str
     const linear_job *job = user;
     const saccade_linear_args *args = job->args;
     const saccade_weights *weights = args->weights;
-    const int64_t block = task / job->panel_groups;
-    const int64_t row = args->rows * block / job->row_blocks;
-    const int64_t first = (int64_t)(task % job->panel_groups) * job->group_size;
-    const int64_t end = smaller(first + job->group_size, weights->panels);
+    const int64_t block = task / job->panel_groups, row = args->rows * block / job->row_blocks;
+    const int64_t panel = (int64_t)(task % job->panel_groups) * job->group_size;
+    const int64_t column = panel * weights->panel_width;
+    panel_product product = {
+        .rows = (int32_t)(args->rows * (block + 1) / job->row_blocks - row),
+        .columns = (int32_t)smaller((int64_t)job->group_size * weights->panel_width,
+                                    weights->outputs - column),
+        .input_stride = args->input_stride ? args->input_stride : weights->inputs,
+        .panel_step = (int64_t)weights->inputs * weights->panel_width,
+        .output_stride = args->output_stride ? args->output_stride : weights->outputs,
+    };
+    const int64_t corner = row * product.output_stride + column;
+    product.output = args->output + corner;
+    product.bias = args->bias ? args->bias + column : NULL;
+    product.addend = args->residual ? args->residual + corner : NULL;
 
     for (int64_t input = 0; input < weights->inputs; input += BLOCK_DEPTH) {
-        const bool deepest = input + BLOCK_DEPTH >= weights->inputs;
-        const float *addend = input == 0 ? args->residual : args->output;
-        const float *after_group = deepest ? panel_at(weights, end % weights->panels, 0)
-                                           : panel_at(weights, first, input + BLOCK_DEPTH);
-        for (int64_t panel = first; panel < end; panel++) {
-            const int64_t column = panel * weights->panel_width;
-            const int64_t corner = row * weights->outputs + column;
-            lane->kernels->multiply_panel(&(panel_product){
-                .rows = (int32_t)(args->rows * (block + 1) / job->row_blocks - row),
-                .columns = (int32_t)smaller(weights->panel_width, weights->outputs - column),
-                .depth = (int32_t)smaller(BLOCK_DEPTH, weights->inputs - input),
-                .input = args->input + row * args->input_stride + input,
-                .input_stride = args->input_stride,
-                .panel = panel_at(weights, panel, input),
-                .next_panel = panel + 1 < end ? panel_at(weights, panel + 1, input) : after_group,
-                .bias = input == 0 && args->bias ? args->bias + column : NULL,
-                .addend = addend ? addend + corner : NULL,
-                .output = args->output + corner,
-                .output_stride = weights->outputs,
-                .gelu = deepest && args->activation == SACCADE_ACTIVATION_GELU,
-            });
+        product.depth = (int32_t)smaller(BLOCK_DEPTH, weights->inputs - input);
+        product.input = args->input + row * product.input_stride + input;
+        product.panels = panel_at(weights, panel, input);
+        if (input + BLOCK_DEPTH < weights->inputs) {
+            product.next_panel = panel_at(weights, panel, input + BLOCK_DEPTH);
+        } else {
+            const int64_t next = panel + job->group_size;
+            product.next_panel = panel_at(weights, next < weights->panels ? next : 0, 0);
+            product.activation = args->activation;
+            product.slopes = args->slopes ? args->slopes + corner : NULL;
+            product.gate = args->gate ? args->gate + corner : NULL;
         }
+        lane->kernels->multiply_panels(&product);
+        product.bias = NULL;
+        product.addend = product.output;
     }
 }
 
@@ -107,9 +127,46 @@ void cpu_linear(saccade_stream *stream, const saccade_linear_args *args)
 {
     const int64_t panels = args->weights->panels;
     linear_job job = {.args = args, .row_blocks = (int32_t)divide_up(args->rows, BLOCK_ROWS)};
-    const int64_t wanted_tasks = (int64_t)TASKS_PER_LANE * stream->lane_count;
-    job.group_size =
-        (int32_t)smaller(divide_up(panels * job.row_blocks, wanted_tasks), MOST_PANELS_PER_TASK);
+    job.group_size = MOST_PANELS_PER_TASK;
+    if (stream->lane_count > 1) {
+        const int64_t wanted_tasks = (int64_t)TASKS_PER_LANE * stream->lane_count;
+        job.group_size =
+            (int32_t)smaller(divide_up(panels * job.row_blocks, wanted_tasks), job.group_size);
+    }
     job.panel_groups = (int32_t)divide_up(panels, job.group_size);
     cpu_parallel(stream, job.row_blocks * job.panel_groups, multiply_block, &job);
+}
+
+/* Here the layer's input plays the weights' part, so it is packed a panel at a time. */
+static void add_weight_gradient(void *user, int32_t panel, int32_t worker, saccade_stream *lane)
+{
+    (void)worker;
+    const saccade_weight_gradient_args *args = user;
+    const int64_t column = (int64_t)panel * lane->kernels->panel_width;
+    const int32_t columns = (int32_t)smaller(lane->kernels->panel_width, args->inputs - column);
+    for (int64_t row = 0; row < args->rows; row += GRADIENT_ROWS) {
+        const int32_t depth = (int32_t)smaller(GRADIENT_ROWS, args->rows - row);
+        lane->kernels->pack_panel(depth, columns, args->input + row * args->input_stride + column,
+                                  args->input_stride, lane->scratch);
+        lane->kernels->multiply_panels(&(panel_product){
+            .rows = args->outputs,
+            .columns = columns,
+            .depth = depth,
+            .transposed = true,
+            .input = args->output_gradient + row * args->outputs,
+            .input_stride = args->outputs,
+            .panels = lane->scratch,
+            .addend = args->weight_gradient + column,
+            .output = args->weight_gradient + column,
+            .output_stride = args->inputs,
+        });
+    }
+}
+
+void cpu_weight_gradient(saccade_stream *stream, const saccade_weight_gradient_args *args)
+{
+    const int32_t width = stream->kernels->panel_width;
+    saccade_weight_gradient_args job = *args;
+    if (cpu_reserve(stream, sizeof(float) * GRADIENT_ROWS * width))
+        cpu_parallel(stream, (int32_t)divide_up(args->inputs, width), add_weight_gradient, &job);
 }

@@ -23,7 +23,8 @@ endif
 kernel_libraries = []
 foreach isa, flags : instruction_sets
   kernel_libraries += static_library('kernels-' + isa,
-    files('kernels/product.c', 'kernels/rows.c', 'kernels/saliency.c', 'kernels/table.c'),
+    files('kernels/activation.c', 'kernels/arrays.c', 'kernels/head_group.c', 'kernels/norm.c',
+      'kernels/product.c', 'kernels/saliency.c', 'kernels/softmax.c', 'kernels/table.c'),
     c_args: flags + ['-DSIMD_HEADER="simd_@0@.h"'.format(isa), '-ffp-contract=off'],
     include_directories: public_include,
     gnu_symbol_visibility: 'hidden',
@@ -32,7 +33,7 @@ endforeach
 
 cpu_library = static_library('backend-cpu',
   files('attention.c', 'backend.c', 'blas.c', 'filter.c', 'fourier.c', 'linear.c', 'patches.c',
-    'pool.c', 'stream.c', 'tokens.c'),
+    'pool.c', 'stream.c', 'tokens.c', 'training.c'),
   include_directories: public_include,
   dependencies: cpu_deps,
   link_whole: kernel_libraries,

@@ -14,6 +14,9 @@ saccade_weights *cpu_weights_create(saccade_device *device, int32_t outputs, int
 void cpu_weights_destroy(saccade_device *device, saccade_weights *weights);
 void cpu_weights_upload(saccade_stream *stream, saccade_weights *weights, int32_t first_row,
                         int32_t rows, const float *host);
+void cpu_weights_pack(saccade_stream *stream, saccade_weights *weights, const float *matrix,
+                      int32_t transposed);
+void cpu_weight_gradient(saccade_stream *stream, const saccade_weight_gradient_args *args);
 void cpu_linear(saccade_stream *stream, const saccade_linear_args *args);
 
 /* blas.c */
@@ -22,15 +25,36 @@ const char *cpu_blas_core(void);
 
 /* attention.c */
 void cpu_attention(saccade_stream *stream, const saccade_attention_args *args);
+void cpu_attention_backward(saccade_stream *stream, const saccade_attention_args *args,
+                            const float *output_gradient, float *qkv_gradient);
+
+/* training.c */
+void cpu_cross_entropy(saccade_stream *stream, const saccade_loss_args *args);
+void cpu_squared_error(saccade_stream *stream, const saccade_loss_args *args);
+void cpu_dropout(saccade_stream *stream, const saccade_dropout_args *args);
+void cpu_collect_gradients(saccade_stream *stream, int64_t count, int32_t copies, int64_t stride,
+                           float *parts, float *total);
+void cpu_squared_norm(saccade_stream *stream, int64_t count, const float *values, float *output);
+void cpu_adamw(saccade_stream *stream, const saccade_adamw_args *args);
 
 /* tokens.c */
 void cpu_normalize(saccade_stream *stream, const saccade_normalize_args *args);
+void cpu_normalize_backward(saccade_stream *stream, const saccade_normalize_args *args,
+                            const saccade_normalize_gradients *gradients);
 void cpu_softmax(saccade_stream *stream, int32_t rows, int32_t width, const float *input,
                  float *output);
 void cpu_gather_positions(saccade_stream *stream, const saccade_tokens *tokens, int32_t width,
                           const float *table, float *output);
 void cpu_first_tokens(saccade_stream *stream, const saccade_batch *batch, int32_t count,
                       int32_t width, const float *input, float *output);
+void cpu_first_tokens_backward(saccade_stream *stream, const saccade_batch *batch, int32_t count,
+                               int32_t width, const float *kept, float *output);
+void cpu_gather_rows(saccade_stream *stream, int32_t rows, int32_t width, const int32_t *indices,
+                     const float *table, const float *addend, float *output);
+void cpu_scatter_rows(saccade_stream *stream, int32_t rows, int32_t width, const int32_t *indices,
+                      const float *input, float *table);
+void cpu_sum_rows(saccade_stream *stream, int32_t rows, int32_t width, const float *input,
+                  float *total);
 void cpu_mean_tokens(saccade_stream *stream, const saccade_batch *batch, int32_t skip,
                      int32_t width, const float *input, float *output);
 

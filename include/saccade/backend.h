@@ -45,18 +45,34 @@ typedef struct saccade_tokens {
     const int32_t *patches; /* the images' lists, one after another */
 } saccade_tokens;
 
-enum { SACCADE_ACTIVATION_NONE = 0, SACCADE_ACTIVATION_GELU = 1 };
+enum {
+    SACCADE_ACTIVATION_NONE = 0,
+    SACCADE_ACTIVATION_GELU = 1,
+    SACCADE_ACTIVATION_LEAKY_RELU = 2 /* with a slope of 0.01 below zero */
+};
 
-/* output = activation(input * weights^T + bias + residual) */
+/* output = activation(input * weights^T + bias + residual) * gate. The backward pass runs this on
+ * transposed weights, with the forward pass's slopes as the gate. */
 typedef struct saccade_linear_args {
     int32_t rows, activation;
     const float *input;
-    int64_t input_stride;
     const saccade_weights *weights;
     const float *bias;     /* or NULL */
     const float *residual; /* or NULL; may be `output` */
+    const float *gate;     /* or NULL */
     float *output;
+    float *slopes; /* receives the activation's derivative; or NULL */
+    /* 0 for rows with no gaps. The residual, gate and slopes are laid out like the output. */
+    int64_t input_stride, output_stride;
 } saccade_linear_args;
+
+/* weight_gradient += output_gradient^T * input */
+typedef struct saccade_weight_gradient_args {
+    int32_t rows, outputs, inputs;
+    const float *input, *output_gradient;
+    int64_t input_stride;
+    float *weight_gradient; /* a plain outputs x inputs matrix */
+} saccade_weight_gradient_args;
 
 /* c = op(a) * op(b) on plain matrices: rows x inner times inner x columns */
 typedef struct saccade_matmul_args {
@@ -73,6 +89,13 @@ typedef struct saccade_normalize_args {
     float *output; /* may be `input` */
 } saccade_normalize_args;
 
+typedef struct saccade_normalize_gradients {
+    const float *output;   /* the gradient with respect to it */
+    const float *residual; /* added to the input's gradient; or NULL; may be `input` */
+    float *input;
+    float *scale, *bias; /* added to */
+} saccade_normalize_gradients;
+
 /* softmax(q k^T / sqrt(head_width) + key_bias) v, within each image */
 typedef struct saccade_attention_args {
     saccade_batch batch;
@@ -83,6 +106,32 @@ typedef struct saccade_attention_args {
     float *output;
     float *class_weights; /* heads x rows: how each image's first token attends; or NULL */
 } saccade_attention_args;
+
+/* A loss for each row, and its gradient with respect to `values`. */
+typedef struct saccade_loss_args {
+    int32_t rows, width;
+    float gradient_scale;
+    const float *values, *targets;
+    float *losses, *gradient;
+} saccade_loss_args;
+
+/* output = residual + input / (1 - rate), with a share `rate` of the input zeroed. The seed and the
+ * place alone decide which, so the same call is its own backward pass. */
+typedef struct saccade_dropout_args {
+    int64_t count;
+    float rate;
+    uint32_t seed;
+    const float *input;
+    const float *residual; /* or NULL; either may be `output` */
+    float *output;
+} saccade_dropout_args;
+
+typedef struct saccade_adamw_args {
+    int64_t count, step; /* the first step is 1 */
+    float learning_rate, weight_decay, beta1, beta2, epsilon, gradient_scale;
+    const float *gradients;
+    float *values, *first_moments, *second_moments;
+} saccade_adamw_args;
 
 /* One tile of a parallel loop. `stream` is the worker's own, and runs operations serially. */
 typedef void (*saccade_tile_task)(void *user, int32_t tile, int32_t worker, saccade_stream *stream);
@@ -111,12 +160,16 @@ typedef struct saccade_backend {
     /* `host` may be reused as soon as upload returns, but holds a download only after `finish`. */
     void (*upload)(saccade_stream *stream, void *memory, const void *host, size_t size);
     void (*download)(saccade_stream *stream, void *host, const void *memory, size_t size);
+    void (*clear)(saccade_stream *stream, void *memory, size_t size);
 
     saccade_weights *(*weights_create)(saccade_device *device, int32_t outputs, int32_t inputs);
     void (*weights_destroy)(saccade_device *device, saccade_weights *weights);
     /* Sets rows of the outputs x inputs matrix. Streams may set different rows at once. */
     void (*weights_upload)(saccade_stream *stream, saccade_weights *weights, int32_t first_row,
                            int32_t rows, const float *host);
+    /* Sets all of it from a plain matrix, which is inputs x outputs if `transposed`. */
+    void (*weights_pack)(saccade_stream *stream, saccade_weights *weights, const float *matrix,
+                         int32_t transposed);
 
     /* A filter serves one stream at a time. Borders are mirrored. */
     saccade_filter *(*filter_create)(saccade_device *device,
@@ -149,6 +202,9 @@ typedef struct saccade_backend {
     /* The mean of each image's rows after its first `skip`. */
     void (*mean_tokens)(saccade_stream *stream, const saccade_batch *batch, int32_t skip,
                         int32_t width, const float *input, float *output);
+    /* output[i] = table[indices[i]] + addend[i], where `addend` may be NULL or `output` */
+    void (*gather_rows)(saccade_stream *stream, int32_t rows, int32_t width, const int32_t *indices,
+                        const float *table, const float *addend, float *output);
 
     void (*linear)(saccade_stream *stream, const saccade_linear_args *args);
     void (*matmul)(saccade_stream *stream, const saccade_matmul_args *args);
@@ -156,6 +212,35 @@ typedef struct saccade_backend {
     void (*attention)(saccade_stream *stream, const saccade_attention_args *args);
     void (*softmax)(saccade_stream *stream, int32_t rows, int32_t width, const float *input,
                     float *output);
+
+    /* -sum(targets * log softmax(values)). Targets may be any weights, negative ones too. */
+    void (*cross_entropy)(saccade_stream *stream, const saccade_loss_args *args);
+    /* mean((values - targets)^2) */
+    void (*squared_error)(saccade_stream *stream, const saccade_loss_args *args);
+    void (*dropout)(saccade_stream *stream, const saccade_dropout_args *args);
+
+    /* The backward passes. Where one takes the forward pass's arguments, it ignores their output.
+     */
+    void (*weight_gradient)(saccade_stream *stream, const saccade_weight_gradient_args *args);
+    void (*normalize_backward)(saccade_stream *stream, const saccade_normalize_args *args,
+                               const saccade_normalize_gradients *gradients);
+    void (*attention_backward)(saccade_stream *stream, const saccade_attention_args *args,
+                               const float *output_gradient, float *qkv_gradient);
+    /* Every row of the batch: `kept` in each image's first `count`, and zeros in the rest. */
+    void (*first_tokens_backward)(saccade_stream *stream, const saccade_batch *batch, int32_t count,
+                                  int32_t width, const float *kept, float *output);
+    /* table[indices[i]] += input[i], in order */
+    void (*scatter_rows)(saccade_stream *stream, int32_t rows, int32_t width,
+                         const int32_t *indices, const float *input, float *table);
+    /* total += every row */
+    void (*sum_rows)(saccade_stream *stream, int32_t rows, int32_t width, const float *input,
+                     float *total);
+
+    /* total = the sum of `copies` arrays that lie `stride` apart, which are then zeroed */
+    void (*collect_gradients)(saccade_stream *stream, int64_t count, int32_t copies, int64_t stride,
+                              float *parts, float *total);
+    void (*squared_norm)(saccade_stream *stream, int64_t count, const float *values, float *output);
+    void (*adamw)(saccade_stream *stream, const saccade_adamw_args *args);
 } saccade_backend;
 
 /* The one function that a backend module exports. It is handed the built-in table, which it may

@@ -2,22 +2,33 @@
 #ifndef SACCADE_CPU_KERNELS_H
 #define SACCADE_CPU_KERNELS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <saccade/backend.h>
 
-/* output = gelu?(input * panel + bias + addend). An output's sum runs in the same order whatever
- * the row count, so results do not depend on batches or threads. */
+#include <stdbool.h>
+
+/* output = activation(input * panels + bias + addend) * gate. An output's sum runs in the same
+ * order whatever the row count, so results do not depend on batches or threads. */
 typedef struct panel_product {
-    int32_t rows, columns, depth; /* columns is at most the panel's width */
-    bool gelu;
+    int32_t rows, columns, depth, activation;
+    bool transposed; /* the input is stored depth x rows */
     const float *input;
-    const float *panel;      /* depth x panel_width */
-    const float *next_panel; /* fetched into the cache meanwhile */
-    const float *bias;       /* or NULL */
-    const float *addend;     /* or NULL; laid out like the output */
-    float *output;
-    int64_t input_stride, output_stride;
+    const float *panels;     /* each is depth x panel_width, and they lie `panel_step` apart */
+    const float *next_panel; /* fetched into the cache during the last one; or NULL */
+    const float *bias;       /* or NULL, as may be the three below, which lie like the output */
+    const float *addend, *gate;
+    float *slopes, *output;
+    int64_t input_stride, panel_step, output_stride;
 } panel_product;
+
+/* Up to four neighbouring heads of one image. Each pointer starts at the first of them. */
+enum { GROUP_HEADS = 4 };
+typedef struct head_group {
+    int32_t tokens, queries, heads, head_width;
+    int64_t width; /* of all the heads */
+    const float *qkv, *key_bias, *output_gradient;
+    float *output, *qkv_gradient;
+    void *scratch;
+} head_group;
 
 /* Half of a symmetric filter, or of an odd one, from its centre outwards. */
 typedef struct filter_taps {
@@ -26,15 +37,18 @@ typedef struct filter_taps {
     float *values;
 } filter_taps;
 
-typedef void multiply_panel_kernel(const panel_product *product);
+typedef void multiply_panels_kernel(const panel_product *product);
 /* output[column][row] = input[row][column] */
 typedef void transpose_kernel(int32_t rows, int32_t columns, const float *input,
                               int64_t input_stride, float *output, int64_t output_stride);
 /* Copies up to a panel's width of columns, and pads with zeros. */
 typedef void pack_panel_kernel(int32_t rows, int32_t columns, const float *input, int64_t stride,
                                float *panel);
-typedef void normalize_kernel(int32_t count, const float *input, const float *scale,
-                              const float *bias, float epsilon, float *output);
+typedef void normalize_kernel(const saccade_normalize_args *args);
+typedef void normalize_backward_kernel(const saccade_normalize_args *args,
+                                       const saccade_normalize_gradients *gradients);
+typedef void head_group_kernel(const head_group *group);
+typedef size_t head_group_scratch_kernel(int32_t tokens, int32_t head_width, bool backward);
 /* softmax(input * scale + bias), where bias may be NULL */
 typedef void softmax_kernel(int32_t count, const float *input, float scale, const float *bias,
                             float *output);
@@ -44,18 +58,31 @@ typedef void convolve_kernel(int64_t count, const float *const *lines, const fil
                              float *output);
 typedef void curvature_stage_kernel(int64_t count, const float *laplace, const float *cosine,
                                     const float *sine, int32_t stage, float *output);
+/* total += every row */
+typedef void sum_rows_kernel(int64_t rows, int64_t width, const float *input, int64_t stride,
+                             float *total);
+typedef float squared_norm_kernel(int64_t count, const float *values);
+typedef void dropout_kernel(const saccade_dropout_args *args);
+typedef void adamw_kernel(const saccade_adamw_args *args, int64_t first, int64_t end);
 
 typedef struct cpu_kernels {
     const char *name;
     int32_t panel_width;
-    multiply_panel_kernel *multiply_panel;
+    multiply_panels_kernel *multiply_panels;
     transpose_kernel *transpose;
     pack_panel_kernel *pack_panel;
     normalize_kernel *normalize;
+    normalize_backward_kernel *normalize_backward;
+    head_group_kernel *attend_group, *attend_group_backward;
+    head_group_scratch_kernel *head_group_scratch;
     softmax_kernel *softmax;
     luminance_kernel *luminance;
     convolve_kernel *convolve;
     curvature_stage_kernel *curvature_stage;
+    sum_rows_kernel *sum_rows;
+    squared_norm_kernel *squared_norm;
+    dropout_kernel *dropout;
+    adamw_kernel *adamw;
 } cpu_kernels;
 
 extern const cpu_kernels kernels_portable, kernels_avx2;

@@ -3,108 +3,146 @@
 
 enum { STEPS = 4, CACHE_LINE = 64 }; /* of the depth, for each prefetch */
 
+/* One panel's part of a product. */
+typedef struct panel_job {
+    const panel_product *product;
+    const float *panel;
+    int64_t column;
+    vec bias[2];
+    uintptr_t prefetch, prefetch_step; /* integers, since they may run past the weights */
+} panel_job;
+
 ALWAYS_INLINE void accumulate(int rows, vec sums[TILE_ROWS][2],
-                              const float *const inputs[TILE_ROWS], int64_t step,
+                              const float *const inputs[TILE_ROWS], int64_t at,
                               const float *weights)
 {
     const vec left = vec_load(weights), right = vec_load(weights + LANES);
     UNROLL
     for (int row = 0; row < rows; row++) {
-        const vec value = vec_set(inputs[row][step]);
+        const vec value = vec_set(inputs[row][at]);
         sums[row][0] = vec_accumulate(sums[row][0], value, left);
         sums[row][1] = vec_accumulate(sums[row][1], value, right);
     }
 }
 
-ALWAYS_INLINE void finish_tile(int rows, int columns, const panel_product *product,
-                               int64_t first_row, vec sums[TILE_ROWS][2])
+/* Out of line: a matrix has at most one narrow panel. */
+static __attribute__((noinline)) void store_narrow_tile(int rows, const panel_job *job,
+                                                        int64_t corner, const float *sums)
 {
-    const int64_t stride = product->output_stride;
-    const float *addend = product->addend;
-    float *output = product->output;
-    const bool gelu = product->gelu;
-    UNROLL
-    for (int64_t half = 0; half < 2; half++) {
-        const int64_t column = half * LANES, left = columns - column;
-        if (left <= 0)
-            break;
-        const vec bias = product->bias ? vec_load_up_to(product->bias + column, left) : vec_set(0);
-        UNROLL
-        for (int row = 0; row < rows; row++) {
-            const int64_t at = (first_row + row) * stride + column;
-            vec value = sums[row][half] + bias;
-            if (addend)
-                value += vec_load_up_to(addend + at, left);
-            vec_store_up_to(output + at, gelu ? vec_gelu(value) : value, left);
+    const panel_product *product = job->product;
+    const int64_t columns = product->columns - job->column;
+    for (int64_t row = 0; row < rows; row++) {
+        for (int64_t column = 0; column < columns; column += LANES) {
+            const int64_t at = corner + row * product->output_stride + column;
+            vec value = vec_load(sums + row * PANEL_WIDTH + column);
+            if (product->addend)
+                value += vec_load_up_to(product->addend + at, columns - column);
+            vec_store_up_to(product->output + at, value, columns - column);
         }
     }
 }
 
-/* Out of line: a matrix has at most one narrow panel. */
-static __attribute__((noinline)) void finish_narrow_tile(int rows, const panel_product *product,
-                                                         int64_t first_row, const float *sums)
+ALWAYS_INLINE void store_tile(int rows, const panel_job *job, int64_t first_row,
+                              vec sums[TILE_ROWS][2])
 {
-    for (int64_t row = 0; row < rows; row++) {
-        const float *from = sums + row * PANEL_WIDTH;
-        vec pair[TILE_ROWS][2] = {{vec_load(from), vec_load(from + LANES)}};
-        finish_tile(1, product->columns, product, first_row + row, pair);
+    const panel_product *product = job->product;
+    const int64_t stride = product->output_stride, corner = first_row * stride + job->column;
+    if (__builtin_expect(product->columns - job->column < PANEL_WIDTH, 0)) {
+        float spilled[TILE_ROWS * PANEL_WIDTH];
+        UNROLL
+        for (int64_t i = 0; i < 2 * (int64_t)rows; i++)
+            vec_store(spilled + i * LANES, sums[i / 2][i % 2]);
+        store_narrow_tile(rows, job, corner, spilled);
+        return;
     }
+    const float *addend = product->addend;
+    float *output = product->output + corner;
+    if (addend) {
+        UNROLL
+        for (int64_t i = 0; i < 2 * (int64_t)rows; i++)
+            sums[i / 2][i % 2] += vec_load(addend + corner + i / 2 * stride + i % 2 * LANES);
+    }
+    UNROLL
+    for (int64_t i = 0; i < 2 * (int64_t)rows; i++)
+        vec_store(output + i / 2 * stride + i % 2 * LANES, sums[i / 2][i % 2]);
 }
 
-/* `rows` is a constant wherever this is inlined, which keeps the sums in registers. */
-ALWAYS_INLINE void multiply_tile(int rows, const panel_product *product, int64_t first_row,
-                                 uintptr_t prefetch, uintptr_t prefetch_step)
+/* `rows` and `transposed` are constants wherever this is inlined, which keeps the sums in
+ * registers. */
+ALWAYS_INLINE void multiply_tile(int rows, bool transposed, panel_job *job, int64_t first_row)
 {
+    const panel_product *product = job->product;
+    const int64_t row_step = transposed ? 1 : product->input_stride;
+    const int64_t depth_step = transposed ? product->input_stride : 1;
     vec sums[TILE_ROWS][2];
     const float *inputs[TILE_ROWS];
     UNROLL
     for (int row = 0; row < rows; row++) {
-        sums[row][0] = sums[row][1] = vec_set(0);
-        inputs[row] = product->input + (first_row + row) * product->input_stride;
+        sums[row][0] = job->bias[0];
+        sums[row][1] = job->bias[1];
+        inputs[row] = product->input + (first_row + row) * row_step;
     }
-    const float *weights = product->panel;
+    const float *weights = job->panel;
     const int64_t depth = product->depth;
     int64_t step = 0;
-    for (; step + STEPS <= depth; step += STEPS, prefetch += prefetch_step) {
-        /* An integer, since it may run past the weights. NOLINTNEXTLINE(performance-no-int-to-ptr)
-         */
-        __builtin_prefetch((const void *)prefetch, 0, 2);
+    for (; !transposed && step + STEPS <= depth; step += STEPS) {
+        __builtin_prefetch((const void *)job->prefetch, 0, 2); // NOLINT(performance-no-int-to-ptr)
+        job->prefetch += job->prefetch_step;
         UNROLL
         for (int i = 0; i < STEPS; i++, weights += PANEL_WIDTH)
             accumulate(rows, sums, inputs, step + i, weights);
     }
     for (; step < depth; step++, weights += PANEL_WIDTH)
-        accumulate(rows, sums, inputs, step, weights);
-
-    if (product->columns == PANEL_WIDTH) {
-        finish_tile(rows, PANEL_WIDTH, product, first_row, sums);
-        return;
-    }
-    float spilled[TILE_ROWS * PANEL_WIDTH];
-    UNROLL
-    for (int64_t i = 0; i < 2 * (int64_t)rows; i++)
-        vec_store(spilled + i * LANES, sums[i / 2][i % 2]);
-    finish_narrow_tile(rows, product, first_row, spilled);
+        accumulate(rows, sums, inputs, step * depth_step, weights);
+    store_tile(rows, job, first_row, sums);
 }
 
-void KERNEL(multiply_panel)(const panel_product *product)
+/* Tiles of nearly equal height, since a short one cannot hide the multiply-add's latency. */
+typedef struct tiling {
+    int32_t tiles, short_rows, tall_tiles;
+} tiling;
+
+ALWAYS_INLINE void multiply_panel(bool transposed, panel_job *job, tiling tiling)
 {
-    /* Tiles of nearly equal height, since a short one cannot hide the multiply-add's latency. Each
-     * fetches its share of the next panel, which spreads the memory traffic evenly. */
-    const int32_t tiles = (product->rows + TILE_ROWS - 1) / TILE_ROWS;
-    const int32_t short_rows = product->rows / tiles, tall_tiles = product->rows % tiles;
-    const uintptr_t share = (sizeof(float) * STEPS * PANEL_WIDTH + tiles - 1) / tiles;
-    const uintptr_t step = share < CACHE_LINE ? share : CACHE_LINE;
-    uintptr_t prefetch = (uintptr_t)product->next_panel;
-    for (int32_t tile = 0, row = 0; tile < tiles; tile++) {
-        const int32_t rows = short_rows + (tile < tall_tiles);
-        UNROLL
-        for (int height = 1; height <= TILE_ROWS; height++)
-            if (rows == height)
-                multiply_tile(height, product, row, prefetch, step);
-        row += rows;
-        prefetch += step * (product->depth / STEPS);
+    int64_t row = 0;
+    UNROLL
+    for (int height = TILE_ROWS; height > 0; height--) {
+        const int32_t tall = height == tiling.short_rows + 1 ? tiling.tall_tiles : 0;
+        const int32_t count = height == tiling.short_rows ? tiling.tiles - tiling.tall_tiles : tall;
+        for (int32_t tile = 0; tile < count; tile++, row += height)
+            multiply_tile(height, transposed, job, row);
     }
+}
+
+void KERNEL(multiply_panels)(const panel_product *product)
+{
+    const int32_t tiles = (product->rows + TILE_ROWS - 1) / TILE_ROWS;
+    const tiling tiling = {tiles, product->rows / tiles, product->rows % tiles};
+    /* Each tile fetches its share of the next panel, which spreads the memory traffic evenly. */
+    const uint32_t share = ((uint32_t)sizeof(float) * STEPS * PANEL_WIDTH + tiles - 1) / tiles;
+    panel_job job = {.product = product,
+                     .panel = product->panels,
+                     .prefetch_step = share < CACHE_LINE ? share : CACHE_LINE};
+    for (;; job.column += PANEL_WIDTH, job.panel += product->panel_step) {
+        const int64_t left = product->columns - job.column;
+        const bool last = left <= PANEL_WIDTH;
+        const float *after = product->next_panel ? product->next_panel : job.panel;
+        job.prefetch = (uintptr_t)(last ? after : job.panel + product->panel_step);
+        UNROLL
+        for (int64_t half = 0; half < 2; half++)
+            job.bias[half] =
+                product->bias && left > half * LANES
+                    ? vec_load_up_to(product->bias + job.column + half * LANES, left - half * LANES)
+                    : vec_set(0);
+        if (product->transposed)
+            multiply_panel(true, &job, tiling);
+        else
+            multiply_panel(false, &job, tiling);
+        if (last)
+            break;
+    }
+    if (product->activation != SACCADE_ACTIVATION_NONE || product->gate)
+        KERNEL(activate)(product);
 }
 
 void KERNEL(transpose)(int32_t rows, int32_t columns, const float *input, int64_t input_stride,

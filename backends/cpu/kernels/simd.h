@@ -13,14 +13,24 @@
 
 enum { PANEL_WIDTH = 2 * LANES };
 
-multiply_panel_kernel KERNEL(multiply_panel);
+multiply_panels_kernel KERNEL(multiply_panels);
 transpose_kernel KERNEL(transpose);
 pack_panel_kernel KERNEL(pack_panel);
 normalize_kernel KERNEL(normalize);
+normalize_backward_kernel KERNEL(normalize_backward);
+head_group_kernel KERNEL(attend_group), KERNEL(attend_group_backward);
+head_group_scratch_kernel KERNEL(head_group_scratch);
 softmax_kernel KERNEL(softmax);
 luminance_kernel KERNEL(luminance);
 convolve_kernel KERNEL(convolve);
 curvature_stage_kernel KERNEL(curvature_stage);
+sum_rows_kernel KERNEL(sum_rows);
+squared_norm_kernel KERNEL(squared_norm);
+dropout_kernel KERNEL(dropout);
+adamw_kernel KERNEL(adamw);
+
+/* Applies a product's activation or gate to its output, which is still in the cache. */
+void KERNEL(activate)(const panel_product *product);
 
 ALWAYS_INLINE vec vec_load(const float *from)
 {
@@ -48,6 +58,11 @@ ALWAYS_INLINE void vec_store_up_to(float *to, vec value, int64_t left)
         vec_store_some(to, value, (int)left);
 }
 
+ALWAYS_INLINE vec vec_select(int_vec condition, vec yes, vec no)
+{
+    return (vec)((condition & (int_vec)yes) | (~condition & (int_vec)no));
+}
+
 /* `value` in the first `left` lanes, and `filler` in the others. */
 ALWAYS_INLINE vec vec_keep(vec value, int64_t left, float filler)
 {
@@ -56,8 +71,7 @@ ALWAYS_INLINE vec vec_keep(vec value, int64_t left, float filler)
     int_vec lane;
     for (int i = 0; i < LANES; i++)
         lane[i] = i;
-    const int_vec inside = lane < (int32_t)left;
-    return (vec)((inside & (int_vec)value) | (~inside & (int_vec)vec_set(filler)));
+    return vec_select(lane < (int32_t)left, value, vec_set(filler));
 }
 
 ALWAYS_INLINE float vec_largest(vec a)
@@ -88,22 +102,6 @@ ALWAYS_INLINE vec vec_exp2(vec x)
     const vec whole = x + rounder;
     const vec fraction = vec_polynomial(x - (whole - rounder), minimax, 6);
     return (vec)((bits)fraction + ((bits)whole << 23));
-}
-
-/* x Phi(x) = max(x, 0) - |x| Phi(-|x|), within 3e-7 of the erf form. log2 Phi is close to a
- * parabola, so a short polynomial fits it. */
-ALWAYS_INLINE vec vec_gelu(vec x)
-{
-    static const float log2_phi[] = {2.798137036e-05F,
-                                     7.228885243e-04F,
-                                     7.922362995e-03F,
-                                     5.315614150e-02F,
-                                     -4.589710171e-01F,
-                                     1.151133804e+00F,
-                                     -1};
-    const vec negative = vec_max((vec)((int_vec)x | INT32_MIN), vec_set(-6));
-    return vec_fma(negative, vec_exp2(vec_polynomial(negative, log2_phi, 7)),
-                   vec_max(vec_set(0), x));
 }
 
 #endif

@@ -35,9 +35,19 @@ static inline vec vec_max(vec a, vec b)
     return _mm256_max_ps(a, b);
 }
 
+static inline vec vec_sqrt(vec a)
+{
+    return _mm256_sqrt_ps(a);
+}
+
 static inline vec vec_load_some(const float *from, int count)
 {
     return _mm256_maskload_ps(from, (__m256i)((int_vec){0, 1, 2, 3, 4, 5, 6, 7} < count));
+}
+
+static inline vec vec_load_quad(const float *from)
+{
+    return _mm256_broadcast_ps((const __m128 *)from);
 }
 
 /* A masked store takes over 40 operations on Zen. */

@@ -2,8 +2,8 @@
 #ifndef SACCADE_CPU_SIMD_PORTABLE_H
 #define SACCADE_CPU_SIMD_PORTABLE_H
 
+#include <math.h>
 #include <stdint.h>
-#include <string.h>
 
 #define ISA_NAME "portable"
 #define KERNEL(name) name##_portable
@@ -36,6 +36,11 @@ static inline vec vec_max(vec a, vec b)
     return (vec)((take_a & (int_vec)a) | (~take_a & (int_vec)b));
 }
 
+static inline vec vec_sqrt(vec a)
+{
+    return (vec){sqrtf(a[0]), sqrtf(a[1]), sqrtf(a[2]), sqrtf(a[3])};
+}
+
 /* The first `count` lanes, from 0 to LANES - 1. Loading fills the others with zeros. */
 static inline vec vec_load_some(const float *from, int count)
 {
@@ -43,6 +48,12 @@ static inline vec vec_load_some(const float *from, int count)
     for (int i = 0; i < count; i++)
         value[i] = from[i];
     return value;
+}
+
+/* Four aligned floats, repeated to fill the vector. */
+static inline vec vec_load_quad(const float *from)
+{
+    return (vec){from[0], from[1], from[2], from[3]};
 }
 
 static inline void vec_store_some(float *to, vec value, int count)

@@ -1,0 +1,90 @@
+/* Losses, dropout and the optimiser. */
+#include "operations.h"
+
+#include <math.h>
+#include <string.h>
+
+void cpu_cross_entropy(saccade_stream *stream, const saccade_loss_args *args)
+{
+    for (int64_t row = 0; row < args->rows; row++) {
+        const float *values = args->values + row * args->width;
+        const float *targets = args->targets + row * args->width;
+        float *gradient = args->gradient + row * args->width;
+        stream->kernels->softmax(args->width, values, 1, NULL, gradient);
+        int32_t peak = 0;
+        for (int32_t i = 0; i < args->width; i++)
+            peak = values[i] > values[peak] ? i : peak;
+        /* Other probabilities may have underflowed, so every logarithm comes from the largest. */
+        const float peak_surprise = -logf(gradient[peak]);
+        float total = 0, loss = 0;
+        for (int32_t i = 0; i < args->width; i++) {
+            total += targets[i];
+            loss += targets[i] * (values[peak] - values[i] + peak_surprise);
+        }
+        args->losses[row] = loss;
+        for (int32_t i = 0; i < args->width; i++)
+            gradient[i] = (total * gradient[i] - targets[i]) * args->gradient_scale;
+    }
+}
+
+void cpu_squared_error(saccade_stream *stream, const saccade_loss_args *args)
+{
+    const int64_t width = args->width;
+    const float scale = 2 * args->gradient_scale / (float)width;
+    for (int64_t row = 0; row < args->rows; row++) {
+        float *gradient = args->gradient + row * width;
+        for (int64_t i = 0; i < width; i++)
+            gradient[i] = args->values[row * width + i] - args->targets[row * width + i];
+        args->losses[row] = stream->kernels->squared_norm(width, gradient) / (float)width;
+        for (int64_t i = 0; i < width; i++)
+            gradient[i] *= scale;
+    }
+}
+
+void cpu_dropout(saccade_stream *stream, const saccade_dropout_args *args)
+{
+    stream->kernels->dropout(args);
+}
+
+typedef struct collect_job {
+    int32_t copies;
+    int64_t stride;
+    float *parts, *total;
+} collect_job;
+
+static void collect_range(const void *user, int64_t first, int64_t end, saccade_stream *lane)
+{
+    enum { RUN = 2048 }; /* stays in the cache from one copy to the next */
+    const collect_job *job = user;
+    for (; first < end; first += RUN) {
+        const int64_t count = smaller(RUN, end - first);
+        memset(job->total + first, 0, count * sizeof(float));
+        for (int32_t copy = 0; copy < job->copies; copy++) {
+            float *part = job->parts + copy * job->stride + first;
+            lane->kernels->sum_rows(1, count, part, 0, job->total + first);
+            memset(part, 0, count * sizeof(float));
+        }
+    }
+}
+
+void cpu_collect_gradients(saccade_stream *stream, int64_t count, int32_t copies, int64_t stride,
+                           float *parts, float *total)
+{
+    cpu_parallel_ranges(stream, count, copies, collect_range,
+                        &(collect_job){copies, stride, parts, total});
+}
+
+void cpu_squared_norm(saccade_stream *stream, int64_t count, const float *values, float *output)
+{
+    *output = stream->kernels->squared_norm(count, values);
+}
+
+static void update_range(const void *user, int64_t first, int64_t end, saccade_stream *lane)
+{
+    lane->kernels->adamw(user, first, end);
+}
+
+void cpu_adamw(saccade_stream *stream, const saccade_adamw_args *args)
+{
+    cpu_parallel_ranges(stream, args->count, 16, update_range, args);
+}
