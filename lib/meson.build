@@ -1,14 +1,17 @@
 lib_sources = files(
   'core/buffer.c', 'core/context.c', 'core/engine.c', 'core/error.c', 'core/file.c',
   'core/option_table.c', 'core/options.c', 'core/random.c', 'core/registry.c', 'core/result.c',
-  'nn/block.c',
+  'nn/block.c', 'nn/encoder.c', 'nn/flat.c', 'nn/layers.c', 'nn/parameters.c',
   'saliency/chain.c', 'saliency/saliency.c',
   'select/ranking.c', 'select/selector.c',
-  'smt/forward.c', 'smt/prepare.c', 'smt/session.c', 'smt/smt.c')
+  'smt/forward.c', 'smt/prepare.c', 'smt/session.c', 'smt/smt.c', 'smt/vit_load.c',
+  'smt/vit_tokens.c')
 lib_deps = system_deps
 subdir('io/image')
 subdir('io/dataset')
 subdir('io/checkpoint')
+subdir('tdfn')
+subdir('train')
 
 lib_include = include_directories('.')
 saccade_objects = static_library('saccade-objects', lib_sources,

@@ -3,6 +3,7 @@
 #define SACCADE_DRAW_H
 
 #include "image.h"
+#include "tdfn.h"
 
 /* A heat map of `map`, which holds one value, not negative, for each pixel of `image`, drawn over
  * a dimmed copy of the image. */
@@ -14,5 +15,11 @@ SACCADE_API saccade_status saccade_draw_heat_map(const saccade_image *image, con
 SACCADE_API saccade_status saccade_draw_patches(const saccade_image *image, int32_t patch_size,
                                                 const int32_t *patches, size_t count,
                                                 saccade_image **picture);
+
+/* A TDFN's episode on an image, enlarged: a column for the overview and one for each fixation (x,
+ * y, x, y and so on), with the scan path so far above the reconstruction. */
+SACCADE_API saccade_status saccade_draw_fixations(saccade_tdfn *model, const saccade_image *image,
+                                                  const int32_t *fixations, size_t count,
+                                                  saccade_image **picture);
 
 #endif

@@ -40,6 +40,7 @@ typedef int32_t (*saccade_progress)(void *user, int64_t done, int64_t total);
 SACCADE_API saccade_status saccade_options_set_progress(saccade_options *options,
                                                         saccade_progress callback, void *user);
 
+/* An integer option from 0 to 1 is a switch. */
 enum { SACCADE_OPTION_INT = 1, SACCADE_OPTION_FLOAT = 2, SACCADE_OPTION_STRING = 3 };
 
 /* The calls that read an option, as bits. */
@@ -49,7 +50,10 @@ enum {
     SACCADE_SCOPE_SALIENCY = 4,  /* saccade_saliency_create, _selector_create and _smt_load */
     SACCADE_SCOPE_SELECTOR = 8,  /* saccade_selector_create */
     SACCADE_SCOPE_CLASSIFY = 16, /* saccade_smt_classify */
-    SACCADE_SCOPE_DATASET = 32   /* saccade_dataset_open */
+    SACCADE_SCOPE_DATASET = 32,  /* saccade_dataset_open */
+    SACCADE_SCOPE_FIXATE = 64,   /* saccade_tdfn_classify, saccade_episode_create */
+    SACCADE_SCOPE_TDFN = 128,    /* saccade_trainer_create: the shape of a new TDFN */
+    SACCADE_SCOPE_TRAIN = 256    /* saccade_trainer_create: how to train */
 };
 
 typedef struct saccade_option_info {

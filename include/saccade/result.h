@@ -24,9 +24,13 @@ SACCADE_API const float *saccade_result_probabilities(const saccade_result *resu
 SACCADE_API const float *saccade_result_embedding(const saccade_result *result, size_t image,
                                                   size_t *length);
 
-/* The patches used, as row-major indices: best first, or in the caller's order. */
+/* SMT's patches, as row-major indices: best first, or in the caller's order. */
 SACCADE_API const int32_t *saccade_result_patches(const saccade_result *result, size_t image,
                                                   size_t *length);
+
+/* TDFN's fixations in order, as x, y, x, y and so on. `length` counts fixations. */
+SACCADE_API const int32_t *saccade_result_fixations(const saccade_result *result, size_t image,
+                                                    size_t *length);
 
 /* The multiply-adds of the matrix products that ran for this image. */
 SACCADE_API int64_t saccade_result_macs(const saccade_result *result, size_t image);

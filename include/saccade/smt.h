@@ -6,6 +6,7 @@
 #include "context.h"
 #include "image.h"
 #include "result.h"
+#include "saliency.h"
 
 typedef struct saccade_smt saccade_smt;
 
@@ -30,6 +31,9 @@ SACCADE_API saccade_status saccade_smt_classify_patches(
 /* A new image of what the model sees: resized and cropped, not yet normalised. */
 SACCADE_API saccade_status saccade_smt_prepare(const saccade_smt *model, const saccade_image *image,
                                                saccade_image **prepared);
+
+/* A new filter chain with the settings that the model selects by. */
+SACCADE_API saccade_status saccade_smt_saliency(const saccade_smt *model, saccade_saliency **chain);
 
 enum {
     SACCADE_SMT_INPUT_WIDTH = 0,

@@ -2,10 +2,12 @@
 
 #include "core/error.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static saccade_status read_to_end(FILE *file, const char *path, size_t limit, uint8_t **bytes,
                                   size_t *size)
@@ -45,6 +47,40 @@ saccade_status file_read(const char *path, size_t limit, uint8_t **bytes, size_t
         free(*bytes);
         *bytes = NULL;
     }
+    return status;
+}
+
+static saccade_status write_pieces(const char *partial, const char *path, const file_piece *pieces,
+                                   size_t count)
+{
+    FILE *file = fopen(partial, "wbxe");
+    if (!file)
+        return FAIL_IO(path);
+    for (size_t i = 0; i < count; i++)
+        if (pieces[i].size > 0)
+            fwrite(pieces[i].bytes, 1, pieces[i].size, file);
+    const bool written = fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0;
+    const saccade_status status = written ? SACCADE_OK : FAIL_IO(path);
+    return fclose(file) == 0 || !written ? status : FAIL_IO(path);
+}
+
+saccade_status file_replace(const char *folder, const char *name, const file_piece *pieces,
+                            size_t count)
+{
+    char *path, *partial;
+    TRY(path_join(folder, name, &path));
+    if (asprintf(&partial, "%s.partial", path) < 0) {
+        free(path);
+        return FAIL_MEMORY();
+    }
+    unlink(partial); /* a killed run may have left one */
+    saccade_status status = write_pieces(partial, path, pieces, count);
+    if (status == SACCADE_OK && rename(partial, path) != 0)
+        status = FAIL_IO(path);
+    if (status != SACCADE_OK)
+        unlink(partial);
+    free(partial);
+    free(path);
     return status;
 }
 

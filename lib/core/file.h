@@ -7,6 +7,15 @@
  * NUL that `*size` does not count. Errors name the path. */
 saccade_status file_read(const char *path, size_t limit, uint8_t **bytes, size_t *size);
 
+/* Replaces folder/name with the pieces, whole or not at all, even if the machine stops. Only one
+ * process may write to the folder at a time. */
+typedef struct file_piece {
+    const void *bytes;
+    size_t size;
+} file_piece;
+saccade_status file_replace(const char *folder, const char *name, const file_piece *pieces,
+                            size_t count);
+
 /* "folder/name", which the caller frees. */
 saccade_status path_join(const char *folder, const char *name, char **path);
 

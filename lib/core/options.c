@@ -88,6 +88,8 @@ static saccade_status store_number(saccade_options *options, option_id id, doubl
     if (id == OPTION_ORDER && fmod(value, 2) != 0)
         return FAIL(SACCADE_ERROR_ARGUMENT,
                     "order must be even, not %g: an odd filter responds to straight edges", value);
+    if (id == OPTION_CHANNELS && value == 2)
+        return FAIL(SACCADE_ERROR_ARGUMENT, "channels must be 1 or 3, not 2");
     options->values[id].number = value;
     options->values[id].is_set = true;
     return SACCADE_OK;
@@ -232,6 +234,19 @@ const char *option_string(const saccade_options *options, option_id id)
 int option_choice(const saccade_options *options, option_id id)
 {
     return choice_index(saccade_option_at(id)->choices, option_string(options, id));
+}
+
+saccade_status options_copy(saccade_options *to, const saccade_options *from, uint32_t scopes)
+{
+    for (option_id id = 0; id < OPTION_COUNT; id++) {
+        const saccade_option_info *info = saccade_option_at(id);
+        if (!option_is_set(from, id) || !(info->scopes & scopes))
+            continue;
+        TRY(info->type == SACCADE_OPTION_STRING
+                ? saccade_options_set_string(to, info->name, option_string(from, id))
+                : store_number(to, id, option_float(from, id)));
+    }
+    return SACCADE_OK;
 }
 
 saccade_status report_progress(const saccade_options *options, int64_t done, int64_t total)

@@ -22,6 +22,39 @@ typedef enum option_id {
     OPTION_SELECTION,
     OPTION_SEED,
     OPTION_SPLIT,
+    OPTION_FIXATIONS,
+    OPTION_THRESHOLD,
+    OPTION_MAX_FIXATIONS,
+    OPTION_POLICY,
+    OPTION_IMAGE_SIZE,
+    OPTION_CHANNELS,
+    OPTION_DOWNSCALE,
+    OPTION_OVERVIEW_PATCH,
+    OPTION_REGION_SIZE,
+    OPTION_REGION_PATCH,
+    OPTION_FIXATION_STRIDE,
+    OPTION_CHANNEL_REGION,
+    OPTION_WIDTH,
+    OPTION_DEPTH,
+    OPTION_HEADS,
+    OPTION_MLP_WIDTH,
+    OPTION_CLASSES,
+    OPTION_ARCH,
+    OPTION_START,
+    OPTION_RESUME,
+    OPTION_RECIPE,
+    OPTION_EPOCHS,
+    OPTION_BATCH_SIZE,
+    OPTION_ACCUMULATE,
+    OPTION_LEARNING_RATE,
+    OPTION_WARMUP,
+    OPTION_WEIGHT_DECAY,
+    OPTION_CLIP,
+    OPTION_DROPOUT,
+    OPTION_ALPHA,
+    OPTION_AUGMENT,
+    OPTION_TRAIN_FIXATIONS,
+    OPTION_VALIDATION,
     OPTION_COUNT
 } option_id;
 
@@ -32,6 +65,9 @@ const char *option_string(const saccade_options *options, option_id id);
 
 /* The position of a string option's value among its choices. */
 int option_choice(const saccade_options *options, option_id id);
+
+/* Sets in `to` each option within `scopes` that is set in `from`. */
+saccade_status options_copy(saccade_options *to, const saccade_options *from, uint32_t scopes);
 
 /* Tells the callback, if there is one. SACCADE_ERROR_CANCELLED if it asks to stop. */
 saccade_status report_progress(const saccade_options *options, int64_t done, int64_t total);

@@ -2,8 +2,10 @@
 
 #include "core/engine.h"
 #include "core/error.h"
+#include "core/finite.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 saccade_status saccade_result_create(saccade_result **result)
 {
@@ -19,26 +21,48 @@ void saccade_result_destroy(saccade_result *result)
     free(result);
 }
 
-static void lay_out(saccade_result *result, carver *carver, size_t images, size_t patches)
+static void lay_out(saccade_result *result, carver *carver)
 {
+    const result_shape *shape = &result->shape;
+    const size_t images = shape->images;
     result->macs = carve(carver, images, sizeof(int64_t));
     result->patch_starts = carve(carver, images + 1, sizeof(size_t));
-    result->patches = carve(carver, patches, sizeof(int32_t));
-    result->logits = carve(carver, images, result->class_count * sizeof(float));
-    result->probabilities = carve(carver, images, result->class_count * sizeof(float));
-    result->embeddings = carve(carver, images, result->embedding_size * sizeof(float));
+    result->patches = carve(carver, shape->patches, sizeof(int32_t));
+    result->fixation_counts = carve(carver, images, sizeof(int32_t));
+    result->fixations = carve(carver, images, shape->most_fixations * 2 * sizeof(int32_t));
+    result->logits = carve(carver, images, shape->class_count * sizeof(float));
+    result->probabilities = carve(carver, images, shape->class_count * sizeof(float));
+    result->embeddings = carve(carver, images, shape->embedding_size * sizeof(float));
 }
 
-saccade_status result_reserve(saccade_result *result, size_t images, size_t class_count,
-                              size_t embedding_size, size_t patches)
+saccade_status result_reserve(saccade_result *result, result_shape shape)
 {
     result->count = 0;
-    result->class_count = class_count;
-    result->embedding_size = embedding_size;
+    result->shape = shape;
     carver measure = {0};
-    lay_out(result, &measure, images, patches);
+    lay_out(result, &measure);
     TRY(host_buffer_reserve(&result->memory, measure.used, 1));
-    lay_out(result, &(carver){.base = result->memory.data}, images, patches);
+    lay_out(result, &(carver){.base = result->memory.data});
+    memset(result->patch_starts, 0, (shape.images + 1) * sizeof(size_t));
+    memset(result->fixation_counts, 0, shape.images * sizeof(int32_t));
+    return SACCADE_OK;
+}
+
+saccade_status result_finish(saccade_result *result)
+{
+    const result_shape *shape = &result->shape;
+    if (!all_finite(result->logits, shape->images * shape->class_count) ||
+        !all_finite(result->embeddings, shape->images * shape->embedding_size))
+        return FAIL(SACCADE_ERROR_NUMERIC, "the model's output overflowed to NaN or infinity");
+    result->count = shape->images;
+    return SACCADE_OK;
+}
+
+saccade_status check_images(saccade_image *const *images, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!images || !images[i])
+            return FAIL(SACCADE_ERROR_ARGUMENT, "image %zu is NULL", i);
     return SACCADE_OK;
 }
 
@@ -58,7 +82,8 @@ const float *saccade_result_logits(const saccade_result *result, size_t image, s
 {
     if (image >= saccade_result_count(result))
         return give(NULL, 0, length);
-    return give(result->logits + image * result->class_count, result->class_count, length);
+    return give(result->logits + image * result->shape.class_count, result->shape.class_count,
+                length);
 }
 
 const float *saccade_result_probabilities(const saccade_result *result, size_t image,
@@ -66,15 +91,16 @@ const float *saccade_result_probabilities(const saccade_result *result, size_t i
 {
     if (image >= saccade_result_count(result))
         return give(NULL, 0, length);
-    return give(result->probabilities + image * result->class_count, result->class_count, length);
+    return give(result->probabilities + image * result->shape.class_count,
+                result->shape.class_count, length);
 }
 
 const float *saccade_result_embedding(const saccade_result *result, size_t image, size_t *length)
 {
     if (image >= saccade_result_count(result))
         return give(NULL, 0, length);
-    return give(result->embeddings + image * result->embedding_size, result->embedding_size,
-                length);
+    return give(result->embeddings + image * result->shape.embedding_size,
+                result->shape.embedding_size, length);
 }
 
 const int32_t *saccade_result_patches(const saccade_result *result, size_t image, size_t *length)
@@ -83,6 +109,14 @@ const int32_t *saccade_result_patches(const saccade_result *result, size_t image
         return give(NULL, 0, length);
     const size_t *start = result->patch_starts + image;
     return give(result->patches + start[0], start[1] - start[0], length);
+}
+
+const int32_t *saccade_result_fixations(const saccade_result *result, size_t image, size_t *length)
+{
+    if (image >= saccade_result_count(result))
+        return give(NULL, 0, length);
+    return give(result->fixations + image * result->shape.most_fixations * 2,
+                result->fixation_counts[image], length);
 }
 
 int64_t saccade_result_macs(const saccade_result *result, size_t image)

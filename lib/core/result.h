@@ -3,21 +3,33 @@
 
 #include "core/buffer.h"
 
+#include <saccade/image.h>
 #include <saccade/result.h>
+
+typedef struct result_shape {
+    size_t images, class_count, embedding_size;
+    size_t patches;        /* of all the images */
+    size_t most_fixations; /* of one */
+} result_shape;
 
 /* Each array lists the images one after another. */
 struct saccade_result {
-    size_t count; /* set last, once every image is answered */
-    size_t class_count, embedding_size;
+    size_t count; /* 0 until result_finish */
+    result_shape shape;
     int64_t *macs;
-    size_t *patch_starts; /* count + 1 offsets into `patches` */
-    int32_t *patches;
+    size_t *patch_starts; /* images + 1 offsets into `patches` */
+    int32_t *patches, *fixation_counts, *fixations;
     float *logits, *probabilities, *embeddings;
     host_buffer memory;
 };
 
-/* Empties the result and makes room for an answer. */
-saccade_status result_reserve(saccade_result *result, size_t images, size_t class_count,
-                              size_t embedding_size, size_t patches);
+/* Empties the result and makes room for an answer, which starts with no patches or fixations. */
+saccade_status result_reserve(saccade_result *result, result_shape shape);
+
+/* Makes the answer readable, unless it holds NaN or infinity. */
+saccade_status result_finish(saccade_result *result);
+
+/* Refuses a list of images with a NULL in it. */
+saccade_status check_images(saccade_image *const *images, size_t count);
 
 #endif

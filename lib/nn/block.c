@@ -1,78 +1,173 @@
 #include "nn/block.h"
 
-block_scratch block_carve(carver *carver, const block_shape *shape, int32_t rows)
+block_activations block_carve(carver *carver, const block_shape *shape, int32_t rows)
 {
     const size_t qkv_width = 3 * (size_t)shape->width, mlp_width = shape->mlp_width;
     const size_t widest = qkv_width > mlp_width ? qkv_width : mlp_width;
-    block_scratch scratch;
-    scratch.normalized = carve(carver, (size_t)rows * shape->width, sizeof(float));
-    scratch.wide = carve(carver, rows * widest, sizeof(float));
-    return scratch;
+    float *narrow = carve(carver, (size_t)rows * shape->width, sizeof(float));
+    float *wide = carve(carver, rows * widest, sizeof(float));
+    return (block_activations){narrow, wide, narrow, narrow, wide, NULL, NULL};
 }
 
-void norm_forward(const engine *engine, const block_shape *shape, const norm_layer *norm,
-                  int32_t rows, const float *input, float *output)
+block_activations block_carve_saved(carver *carver, const block_shape *shape, size_t rows)
 {
-    engine->backend->normalize(engine->stream, &(saccade_normalize_args){
-                                                   .rows = rows,
-                                                   .width = shape->width,
-                                                   .epsilon = shape->epsilon,
-                                                   .input = input,
-                                                   .scale = norm->scale,
-                                                   .bias = norm->bias,
-                                                   .output = output,
-                                               });
+    const size_t narrow = shape->width * sizeof(float), wide = shape->mlp_width * sizeof(float);
+    block_activations saved;
+    saved.normalized = carve(carver, rows, narrow);
+    saved.qkv = carve(carver, rows, 3 * narrow);
+    saved.attended = carve(carver, rows, narrow);
+    saved.mlp_normalized = carve(carver, rows, narrow);
+    saved.hidden = carve(carver, rows, wide);
+    saved.middle = carve(carver, rows, narrow);
+    saved.slopes = carve(carver, rows, wide);
+    return saved;
 }
 
-typedef enum linear_ending { STORE, STORE_GELU, ADD } linear_ending;
-
-static void linear(const engine *engine, const linear_layer *layer, int32_t rows,
-                   const float *input, int32_t inputs, linear_ending ending, float *output)
+block_activations block_activations_at(const block_activations *saved, const block_shape *shape,
+                                       size_t row)
 {
-    const saccade_linear_args args = {
-        .rows = rows,
-        .activation = ending == STORE_GELU ? SACCADE_ACTIVATION_GELU : SACCADE_ACTIVATION_NONE,
-        .input = input,
-        .input_stride = inputs,
-        .weights = layer->weights,
-        .bias = layer->bias,
-        .residual = ending == ADD ? output : NULL,
-        .output = output,
+    const size_t narrow = row * shape->width, wide = row * shape->mlp_width;
+    return (block_activations){
+        .normalized = saved->normalized + narrow,
+        .qkv = saved->qkv + 3 * narrow,
+        .attended = saved->attended + narrow,
+        .mlp_normalized = saved->mlp_normalized + narrow,
+        .hidden = saved->hidden + wide,
+        .middle = saved->middle + narrow,
+        .slopes = saved->slopes + wide,
     };
-    engine->backend->linear(engine->stream, &args);
+}
+
+block_gradients block_carve_gradients(carver *carver, const block_shape *shape, int32_t rows)
+{
+    const size_t narrow = shape->width * sizeof(float);
+    block_gradients gradients;
+    gradients.tokens = carve(carver, rows, narrow);
+    gradients.branch = carve(carver, rows, narrow);
+    gradients.narrow = carve(carver, rows, narrow);
+    gradients.qkv = carve(carver, rows, 3 * narrow);
+    return gradients;
+}
+
+static int32_t output_rows(const block_pass *pass)
+{
+    return pass->keep ? pass->batch.images * pass->keep : pass->batch.rows;
+}
+
+static saccade_attention_args
+attention_of(const block_shape *shape, const block_activations *activations, const block_pass *pass)
+{
+    return (saccade_attention_args){
+        .batch = pass->batch,
+        .heads = shape->heads,
+        .head_width = shape->width / shape->heads,
+        .queries = pass->keep,
+        .qkv = activations->qkv,
+        .key_bias = pass->key_bias,
+        .output = activations->attended,
+        .class_weights = pass->class_weights,
+    };
+}
+
+static two_layer_pass mlp_of(const block_activations *activations, const block_pass *pass)
+{
+    return (two_layer_pass){.rows = output_rows(pass),
+                            .input = activations->mlp_normalized,
+                            .hidden = activations->hidden,
+                            .slopes = activations->slopes,
+                            .output = pass->output};
+}
+
+typedef enum branch { ATTENTION_BRANCH, MLP_BRANCH } branch;
+
+static void dropout(const engine *engine, const block_shape *shape, const block_pass *pass,
+                    branch branch, const float *input, const float *residual, float *output)
+{
+    const saccade_dropout_args args = {.count = (int64_t)output_rows(pass) * shape->width,
+                                       .rate = pass->dropout,
+                                       .seed = 2 * pass->seed + branch,
+                                       .input = input,
+                                       .residual = residual,
+                                       .output = output};
+    engine->backend->dropout(engine->stream, &args);
 }
 
 void block_forward(const engine *engine, const block_shape *shape, const block_weights *weights,
-                   const block_scratch *scratch, const block_pass *pass)
+                   const block_activations *activations, const block_pass *pass)
 {
-    const int32_t width = shape->width;
-    int32_t rows = pass->batch.rows;
-    float *tokens = pass->tokens, *narrow = scratch->normalized, *wide = scratch->wide;
-    const saccade_attention_args attention = {
-        .batch = pass->batch,
-        .heads = shape->heads,
-        .head_width = width / shape->heads,
-        .queries = pass->keep,
-        .qkv = wide,
-        .key_bias = pass->key_bias,
-        .output = narrow,
-        .class_weights = pass->class_weights,
-    };
+    const int32_t rows = output_rows(pass);
+    const bool drops = pass->dropout > 0; /* if not, the products add the residuals */
+    float *middle = activations->middle ? activations->middle : pass->output;
+    const float *residual = pass->keep ? middle : pass->tokens;
+    const saccade_attention_args attention = attention_of(shape, activations, pass);
 
-    norm_forward(engine, shape, &weights->attention_norm, rows, tokens, narrow);
-    linear(engine, &weights->qkv, rows, narrow, width, STORE, wide);
+    norm_forward(engine, &weights->attention_norm, pass->batch.rows, pass->tokens,
+                 activations->normalized);
+    linear_forward(engine, &weights->qkv,
+                   (saccade_linear_args){.rows = pass->batch.rows,
+                                         .input = activations->normalized,
+                                         .output = activations->qkv});
     engine->backend->attention(engine->stream, &attention);
-    if (pass->keep) {
-        engine->backend->first_tokens(engine->stream, &pass->batch, pass->keep, width, tokens,
-                                      pass->kept_tokens);
-        tokens = pass->kept_tokens;
-        rows = pass->batch.images * pass->keep;
-    }
-    linear(engine, &weights->projection, rows, narrow, width, ADD, tokens);
+    if (pass->keep)
+        engine->backend->first_tokens(engine->stream, &pass->batch, pass->keep, shape->width,
+                                      pass->tokens, middle);
+    linear_forward(engine, &weights->projection,
+                   (saccade_linear_args){.rows = rows,
+                                         .input = activations->attended,
+                                         .residual = drops ? NULL : residual,
+                                         .output = drops ? pass->output : middle});
+    if (drops)
+        dropout(engine, shape, pass, ATTENTION_BRANCH, pass->output, residual, middle);
 
-    norm_forward(engine, shape, &weights->mlp_norm, rows, tokens, narrow);
-    linear(engine, &weights->expand, rows, narrow, width, STORE_GELU, wide);
-    linear(engine, &weights->contract, rows, wide, shape->mlp_width, ADD, tokens);
+    two_layer_pass mlp = mlp_of(activations, pass);
+    mlp.residual = drops ? NULL : middle;
+    norm_forward(engine, &weights->mlp_norm, rows, middle, activations->mlp_normalized);
+    two_layer_forward(engine, &weights->mlp, &mlp);
+    if (drops)
+        dropout(engine, shape, pass, MLP_BRANCH, pass->output, middle, pass->output);
+}
+
+static const float *branch_gradient(const engine *engine, const block_shape *shape,
+                                    const block_pass *pass, branch branch,
+                                    const block_gradients *gradients)
+{
+    if (pass->dropout == 0)
+        return gradients->tokens;
+    dropout(engine, shape, pass, branch, gradients->tokens, NULL, gradients->branch);
+    return gradients->branch;
+}
+
+void block_backward(const backprop *backprop, const block_shape *shape,
+                    const block_weights *weights, const block_activations *activations,
+                    const block_pass *pass, const block_gradients *gradients)
+{
+    const engine *engine = backprop->engine;
+    const int32_t rows = output_rows(pass);
+    const saccade_attention_args attention = attention_of(shape, activations, pass);
+    const two_layer_pass mlp = mlp_of(activations, pass);
+
+    two_layer_backward(backprop, &weights->mlp, &mlp,
+                       branch_gradient(engine, shape, pass, MLP_BRANCH, gradients), false,
+                       gradients->narrow);
+    norm_backward(backprop, &weights->mlp_norm, rows, activations->middle, gradients->narrow,
+                  gradients->tokens, gradients->tokens);
+
+    const float *projected = branch_gradient(engine, shape, pass, ATTENTION_BRANCH, gradients);
+    linear_backward(
+        backprop, &weights->projection, activations->attended,
+        (saccade_linear_args){.rows = rows, .input = projected, .output = gradients->narrow});
+    engine->backend->attention_backward(engine->stream, &attention, gradients->narrow,
+                                        gradients->qkv);
+    linear_backward(backprop, &weights->qkv, activations->normalized,
+                    (saccade_linear_args){.rows = pass->batch.rows,
+                                          .input = gradients->qkv,
+                                          .output = gradients->narrow});
+    if (pass->keep)
+        engine->backend->first_tokens_backward(engine->stream, &pass->batch, pass->keep,
+                                               shape->width, gradients->tokens, gradients->branch);
+    norm_backward(backprop, &weights->attention_norm, pass->batch.rows, pass->tokens,
+                  gradients->narrow, pass->keep ? gradients->branch : gradients->tokens,
+                  gradients->tokens);
 }
 
 int64_t block_macs(const block_shape *shape, int32_t tokens, int32_t keep)

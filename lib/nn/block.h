@@ -1,17 +1,8 @@
-/* The pre-norm transformer block, for every model and backend. */
+/* The pre-norm transformer block, forward and backward, for every model and backend. */
 #ifndef SACCADE_NN_BLOCK_H
 #define SACCADE_NN_BLOCK_H
 
-#include "core/engine.h"
-
-typedef struct linear_layer {
-    saccade_weights *weights;
-    float *bias; /* or NULL */
-} linear_layer;
-
-typedef struct norm_layer {
-    float *scale, *bias;
-} norm_layer;
+#include "nn/layers.h"
 
 typedef struct block_shape {
     int32_t width, heads, mlp_width;
@@ -20,34 +11,53 @@ typedef struct block_shape {
 
 typedef struct block_weights {
     norm_layer attention_norm, mlp_norm;
-    linear_layer qkv, projection, expand, contract;
+    linear_layer qkv, projection;
+    two_layer mlp;
 } block_weights;
 
-/* Memory that any number of blocks use in turn. */
-typedef struct block_scratch {
-    float *normalized, *wide;
-} block_scratch;
+/* What a block computes on its way. For inference these overlap, and the last two are NULL. */
+typedef struct block_activations {
+    float *normalized, *qkv, *attended, *mlp_normalized, *hidden, *middle, *slopes;
+} block_activations;
 
 typedef struct block_pass {
     saccade_batch batch;
-    float *tokens; /* batch.rows x width */
-    /* 0 updates every token in place. k writes only each image's first k, to `kept_tokens`. */
+    const float *tokens; /* batch.rows x width */
+    /* 0 gives every token, and k only each image's first k. In inference with 0, `output` may be
+     * `tokens`. */
     int32_t keep;
-    float *kept_tokens;
+    float *output;
     const float *key_bias; /* as in saccade_attention_args */
     float *class_weights;
+    float dropout; /* needs saved activations */
+    uint32_t seed;
 } block_pass;
 
-block_scratch block_carve(carver *carver, const block_shape *shape, int32_t rows);
+/* For inference: memory that any number of blocks use in turn. */
+block_activations block_carve(carver *carver, const block_shape *shape, int32_t rows);
+
+/* For training: room for `rows` in all, which block_activations_at shares out among blocks. */
+block_activations block_carve_saved(carver *carver, const block_shape *shape, size_t rows);
+block_activations block_activations_at(const block_activations *saved, const block_shape *shape,
+                                       size_t row);
 
 void block_forward(const engine *engine, const block_shape *shape, const block_weights *weights,
-                   const block_scratch *scratch, const block_pass *pass);
+                   const block_activations *activations, const block_pass *pass);
+
+/* The backward pass's memory, which any number of blocks use in turn. */
+typedef struct block_gradients {
+    float *tokens; /* the output's gradient on the way in, and the input's on the way out */
+    float *branch, *narrow, *qkv;
+} block_gradients;
+
+block_gradients block_carve_gradients(carver *carver, const block_shape *shape, int32_t rows);
+
+/* Uses up the activations that the same pass saved. */
+void block_backward(const backprop *backprop, const block_shape *shape,
+                    const block_weights *weights, const block_activations *activations,
+                    const block_pass *pass, const block_gradients *gradients);
 
 /* The multiply-adds for one image. `keep` is as in block_pass. */
 int64_t block_macs(const block_shape *shape, int32_t tokens, int32_t keep);
-
-/* Layer norm, which models also use after their last block. */
-void norm_forward(const engine *engine, const block_shape *shape, const norm_layer *norm,
-                  int32_t rows, const float *input, float *output);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,10 +48,15 @@ void parameters_add_linear(parameter_table *table, const char *scope, const char
                            linear_layer *layer, int32_t outputs, int32_t inputs, bool has_bias,
                            parameter like)
 {
+    layer->inputs = inputs;
+    layer->outputs = outputs * (like.parts ? like.parts : 1);
     parameter weight = like, bias = like;
     weight.shape = SHAPE(outputs, inputs);
     weight.place = PLACE_MATRIX;
     weight.matrix = &layer->weights;
+    weight.layer = layer;
+    weight.initial_deviation /= sqrtf((float)inputs);
+    bias.initial_deviation = 0;
     add_named(table, scope, name, ".weight", weight);
     bias.shape = SHAPE(outputs);
     bias.place = PLACE_ARRAY;
@@ -60,10 +66,14 @@ void parameters_add_linear(parameter_table *table, const char *scope, const char
 }
 
 void parameters_add_norm(parameter_table *table, const char *scope, const char *name,
-                         norm_layer *norm, int32_t width)
+                         norm_layer *norm, const block_shape *shape)
 {
-    add_named(table, scope, name, ".weight",
-              (parameter){.shape = SHAPE(width), .place = PLACE_ARRAY, .array = &norm->scale});
+    const int32_t width = norm->width = shape->width;
+    norm->epsilon = shape->epsilon;
+    add_named(
+        table, scope, name, ".weight",
+        (parameter){
+            .shape = SHAPE(width), .place = PLACE_ARRAY, .array = &norm->scale, .initial_mean = 1});
     add_named(table, scope, name, ".bias",
               (parameter){.shape = SHAPE(width), .place = PLACE_ARRAY, .array = &norm->bias});
 }
@@ -73,24 +83,27 @@ void parameters_add_block(parameter_table *table, const char *scope, const block
                           block_weights *block)
 {
     const int32_t width = shape->width, parts = names->qkv[1] ? 3 : 1;
-    parameter scaled[2] = {0};
+    /* Attention starts sharp enough to tell tokens apart, and each block starts near identity. */
+    parameter scaled[2] = {{.initial_deviation = 0.3F}, {.initial_deviation = 0.3F}};
     for (int i = 0; layer_scales && i < 2; i++) {
         parameters_add(
             table, scope, names->layer_scales[i],
             (parameter){.shape = SHAPE(width), .place = PLACE_HOST, .array = &layer_scales[i]});
         scaled[i].row_scales = &layer_scales[i];
     }
-    parameters_add_norm(table, scope, names->attention_norm, &block->attention_norm, width);
+    parameters_add_norm(table, scope, names->attention_norm, &block->attention_norm, shape);
     for (int32_t part = 0; part < parts; part++)
         parameters_add_linear(table, scope, names->qkv[part], &block->qkv, 3 * width / parts, width,
-                              qkv_bias, (parameter){.part = part, .parts = parts});
+                              qkv_bias,
+                              (parameter){.part = part, .parts = parts, .initial_deviation = 1.3F});
     parameters_add_linear(table, scope, names->projection, &block->projection, width, width, true,
                           scaled[0]);
-    parameters_add_norm(table, scope, names->mlp_norm, &block->mlp_norm, width);
-    parameters_add_linear(table, scope, names->expand, &block->expand, shape->mlp_width, width,
-                          true, (parameter){0});
-    parameters_add_linear(table, scope, names->contract, &block->contract, width, shape->mlp_width,
-                          true, scaled[1]);
+    block->mlp.activation = SACCADE_ACTIVATION_GELU;
+    parameters_add_norm(table, scope, names->mlp_norm, &block->mlp_norm, shape);
+    parameters_add_linear(table, scope, names->expand, &block->mlp.hidden, shape->mlp_width, width,
+                          true, (parameter){.initial_deviation = 1});
+    parameters_add_linear(table, scope, names->contract, &block->mlp.output, width,
+                          shape->mlp_width, true, scaled[1]);
 }
 
 saccade_status parameters_finish(const parameter_table *table)
@@ -196,6 +209,6 @@ void block_release(block_weights *block, saccade_context *context)
     norm_release(&block->mlp_norm, context);
     linear_release(&block->qkv, context);
     linear_release(&block->projection, context);
-    linear_release(&block->expand, context);
-    linear_release(&block->contract, context);
+    linear_release(&block->mlp.hidden, context);
+    linear_release(&block->mlp.output, context);
 }

@@ -31,6 +31,9 @@ typedef struct parameter {
     parameter_place place;
     float **array;
     saccade_weights **matrix;
+    linear_layer *layer; /* the matrix's, if it has one */
+    /* A new model draws each value from a normal distribution. */
+    float initial_mean, initial_deviation;
     /* Tensors of one shape may be stacked in one place, as query, key and value are. */
     int32_t part, parts;
     /* Loading multiplies row i by factor, and by (*row_scales)[i], a PLACE_HOST parameter. */
@@ -48,12 +51,13 @@ typedef struct parameter_table {
 /* The name is scope + name. `parts` and `factor` may be left 0, for 1. */
 void parameters_add(parameter_table *table, const char *scope, const char *name, parameter entry);
 
-/* NAME.weight and NAME.bias of a layer. `like` gives the stacking and scaling of both. */
+/* NAME.weight and NAME.bias of a layer. `like` gives the stacking and scaling of both, and the
+ * initial deviation of the layer's outputs for inputs of deviation 1. */
 void parameters_add_linear(parameter_table *table, const char *scope, const char *name,
                            linear_layer *layer, int32_t outputs, int32_t inputs, bool has_bias,
                            parameter like);
 void parameters_add_norm(parameter_table *table, const char *scope, const char *name,
-                         norm_layer *norm, int32_t width);
+                         norm_layer *norm, const block_shape *shape);
 
 /* What a family of checkpoints calls the parts of a block. */
 typedef struct block_names {

@@ -21,6 +21,10 @@ typedef struct saliency_chain {
 saccade_filter_settings saliency_settings(const saccade_options *options,
                                           const saccade_options *fallback);
 
+/* The public handle, from settings. */
+saccade_status saliency_create(saccade_context *context, saccade_filter_settings settings,
+                               saccade_saliency **chain);
+
 /* Plans the filter, unless it has this size already, and sets the shape for chain_carve. */
 saccade_status chain_plan(saliency_chain *chain, const engine *engine, int32_t images,
                           int32_t width, int32_t height);

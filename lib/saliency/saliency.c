@@ -10,22 +10,28 @@ struct saccade_saliency {
     bool has_run;
 };
 
-saccade_status saccade_saliency_create(saccade_context *context, const saccade_options *options,
-                                       saccade_saliency **chain)
+saccade_status saliency_create(saccade_context *context, saccade_filter_settings settings,
+                               saccade_saliency **chain)
 {
-    REQUIRE(chain);
-    *chain = NULL;
-    REQUIRE(context);
     saccade_saliency *saliency = calloc(1, sizeof *saliency);
     if (!saliency)
         return FAIL_MEMORY();
-    saliency->chain.settings = saliency_settings(options, NULL);
+    saliency->chain.settings = settings;
     const saccade_status status = engine_open(&saliency->engine, context);
     if (status == SACCADE_OK)
         *chain = saliency;
     else
         saccade_saliency_destroy(saliency);
     return status;
+}
+
+saccade_status saccade_saliency_create(saccade_context *context, const saccade_options *options,
+                                       saccade_saliency **chain)
+{
+    REQUIRE(chain);
+    *chain = NULL;
+    REQUIRE(context);
+    return saliency_create(context, saliency_settings(options, NULL), chain);
 }
 
 void saccade_saliency_destroy(saccade_saliency *chain)

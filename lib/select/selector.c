@@ -1,4 +1,5 @@
 #include "core/error.h"
+#include "core/finite.h"
 #include "core/options.h"
 #include "io/image/image.h"
 #include "saliency/chain.h"
@@ -6,7 +7,6 @@
 
 #include <saccade/selector.h>
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -120,12 +120,9 @@ saccade_status saccade_selector_select(saccade_selector *selector, const saccade
 static saccade_status read_map_row(const saccade_view *map, int32_t y, float *row)
 {
     const char *from = (const char *)map->data + y * map->row_stride;
-    bool finite = true;
-    for (int32_t x = 0; x < map->width; x++) {
+    for (int32_t x = 0; x < map->width; x++)
         memcpy(&row[x], from + x * map->pixel_stride, sizeof(float));
-        finite &= isfinite(row[x]) != 0;
-    }
-    if (!finite)
+    if (!all_finite(row, map->width))
         return FAIL(SACCADE_ERROR_NUMERIC, "the map has NaN or infinity in row %d", y);
     return SACCADE_OK;
 }

@@ -55,12 +55,12 @@ static void pool(const engine *engine, const vit *model, const vit_pass *pass,
     const vit_config *config = &model->config;
     const block_shape *shape = &config->block;
     if (config->pooling == POOL_NORM_THEN_MEAN)
-        norm_forward(engine, shape, &model->final_norm, batch->rows, pass->tokens, pass->tokens);
+        norm_forward(engine, &model->final_norm, batch->rows, pass->tokens, pass->tokens);
     if (config->pooling != POOL_CLASS_TOKEN)
         engine->backend->mean_tokens(engine->stream, batch, config->prefix_tokens, shape->width,
                                      pass->tokens, pass->pooled);
     if (config->pooling != POOL_NORM_THEN_MEAN)
-        norm_forward(engine, shape, &model->final_norm, batch->images * vit_pooled_tokens(config),
+        norm_forward(engine, &model->final_norm, batch->images * vit_pooled_tokens(config),
                      pass->pooled, pass->pooled);
 }
 
@@ -69,16 +69,14 @@ static void classify(const engine *engine, const vit *model, const vit_pass *pas
     const vit_config *config = &model->config;
     const int64_t width = config->block.width;
     for (int32_t i = 0; i < config->classifiers; i++) {
-        const saccade_linear_args classifier = {
+        const saccade_linear_args args = {
             .rows = images,
             .input = pass->pooled + i * width,
             .input_stride = config->classifiers * width,
-            .weights = model->classifiers[i].weights,
-            .bias = model->classifiers[i].bias,
             .residual = i > 0 ? pass->logits : NULL,
             .output = pass->logits,
         };
-        engine->backend->linear(engine->stream, &classifier);
+        linear_forward(engine, &model->classifiers[i], args);
     }
     engine->backend->softmax(engine->stream, images, config->class_count, pass->logits,
                              pass->probabilities);
@@ -90,9 +88,12 @@ void vit_forward(const engine *engine, const vit *model, const vit_pass *pass,
     const vit_config *config = &model->config;
     embed_patches(engine, model, pass, tokens, rgb);
     block_pass block = {
-        .batch = tokens->batch, .tokens = pass->tokens, .kept_tokens = pass->pooled};
+        .batch = tokens->batch,
+        .tokens = pass->tokens,
+    };
     for (int32_t i = 0; i < config->depth; i++) {
         block.keep = i == config->depth - 1 ? tokens_read_at_end(config) : 0;
+        block.output = block.keep ? pass->pooled : pass->tokens;
         block_forward(engine, &config->block, &model->blocks[i], &pass->scratch, &block);
     }
     pool(engine, model, pass, &tokens->batch);

@@ -5,7 +5,7 @@
 #include "smt/vit.h"
 
 typedef struct vit_pass {
-    block_scratch scratch;
+    block_activations scratch;
     float *patch_pixels, *tokens;
     float *pooled; /* vit_pooled_tokens rows for each image; the first is its embedding */
     float *logits, *probabilities;

@@ -7,7 +7,6 @@
 #include "smt/forward.h"
 #include "smt/prepare.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -176,8 +175,8 @@ static saccade_status download_answers(smt_session *session, size_t first, sacca
     const vit_pass *pass = &session->pass;
     const saccade_backend *backend = session->engine.backend;
     saccade_stream *stream = session->engine.stream;
-    const size_t images = session->tokens.batch.images, width = result->embedding_size;
-    const size_t *starts = result->patch_starts + first, classes = result->class_count;
+    const size_t images = session->tokens.batch.images, width = result->shape.embedding_size;
+    const size_t *starts = result->patch_starts + first, classes = result->shape.class_count;
     backend->download(stream, result->patches + starts[0], session->tokens.patches,
                       (starts[images] - starts[0]) * sizeof(int32_t));
     backend->download(stream, result->logits + first * classes, pass->logits,
@@ -219,14 +218,6 @@ static saccade_status classify_tile(smt_session *session, size_t first, const in
     return download_answers(session, first, result);
 }
 
-static bool all_finite(const float *values, size_t count)
-{
-    bool finite = true;
-    for (size_t i = 0; i < count; i++)
-        finite &= isfinite(values[i]) != 0;
-    return finite;
-}
-
 saccade_status session_classify(smt_session *session, saccade_image *const *images, size_t count,
                                 const int32_t *patches, const saccade_options *options,
                                 saccade_result *result)
@@ -241,9 +232,5 @@ saccade_status session_classify(smt_session *session, saccade_image *const *imag
         done += session->tokens.batch.images;
         TRY(report_progress(options, (int64_t)done, (int64_t)count));
     }
-    if (!all_finite(result->logits, count * result->class_count) ||
-        !all_finite(result->embeddings, count * result->embedding_size))
-        return FAIL(SACCADE_ERROR_NUMERIC, "the model's output overflowed to NaN or infinity");
-    result->count = count;
-    return SACCADE_OK;
+    return result_finish(result);
 }

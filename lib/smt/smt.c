@@ -1,4 +1,5 @@
 #include "core/error.h"
+#include "core/idle.h"
 #include "core/options.h"
 #include "io/image/image.h"
 #include "saliency/chain.h"
@@ -10,14 +11,11 @@
 
 #include <stdlib.h>
 
-enum { IDLE_SESSIONS = 64 };
-
 struct saccade_smt {
     saccade_context *context;
     vit vit;
     saccade_filter_settings saliency;
-    /* Taken and put back without a lock, which a fork could leave held. */
-    _Atomic(smt_session *) idle[IDLE_SESSIONS];
+    idle_list sessions;
 };
 
 static saccade_status load(saccade_smt *model, const char *folder, const saccade_options *options)
@@ -54,28 +52,11 @@ void saccade_smt_destroy(saccade_smt *model)
 {
     if (!model)
         return;
-    for (int i = 0; i < IDLE_SESSIONS; i++)
-        session_destroy(model->idle[i]);
+    for (smt_session *session; (session = idle_take(&model->sessions));)
+        session_destroy(session);
     vit_release(&model->vit, model->context);
     saccade_context_destroy(model->context);
     free(model);
-}
-
-static saccade_status take_session(saccade_smt *model, smt_session **session)
-{
-    for (int i = 0; i < IDLE_SESSIONS; i++) {
-        *session = atomic_exchange(&model->idle[i], NULL);
-        if (*session)
-            return SACCADE_OK;
-    }
-    return session_create(model->context, &model->vit, &model->saliency, session);
-}
-
-static void put_back_session(saccade_smt *model, smt_session *session)
-{
-    for (int i = 0; session && i < IDLE_SESSIONS; i++)
-        session = atomic_exchange(&model->idle[i], session);
-    session_destroy(session);
 }
 
 /* Image i gets counts[i] patches, or `common` of them where there are no counts. */
@@ -91,8 +72,8 @@ static saccade_status reserve_result(const vit_config *config, size_t images, co
                         "patches must be from 1 to %d for this model, not %d", total, count);
         patches += count;
     }
-    TRY(result_reserve(result, images, config->class_count, config->block.width, patches));
-    result->patch_starts[0] = 0;
+    TRY(result_reserve(
+        result, (result_shape){images, config->class_count, config->block.width, patches, 0}));
     for (size_t i = 0; i < images; i++)
         result->patch_starts[i + 1] = result->patch_starts[i] + (counts ? counts[i] : common);
     return SACCADE_OK;
@@ -102,19 +83,18 @@ static saccade_status classify(saccade_smt *model, saccade_image *const *images,
                                const int32_t *patches, const int32_t *patch_counts,
                                const saccade_options *options, saccade_result *result)
 {
-    for (size_t i = 0; i < count; i++)
-        if (!images || !images[i])
-            return FAIL(SACCADE_ERROR_ARGUMENT, "image %zu is NULL", i);
+    TRY(check_images(images, count));
     const vit_config *config = &model->vit.config;
     const int32_t budget = option_is_set(options, OPTION_PATCHES)
                                ? (int32_t)option_int(options, OPTION_PATCHES)
                                : config->trained_patches;
     TRY(reserve_result(config, count, patch_counts, budget, result));
-    smt_session *session;
-    TRY(take_session(model, &session));
+    smt_session *session = idle_take(&model->sessions);
+    if (!session)
+        TRY(session_create(model->context, &model->vit, &model->saliency, &session));
     const saccade_status status =
         session_classify(session, images, count, patches, options, result);
-    put_back_session(model, session);
+    session_destroy(idle_put(&model->sessions, session));
     return status;
 }
 
@@ -161,6 +141,14 @@ saccade_status saccade_smt_prepare(const saccade_smt *model, const saccade_image
         *prepared = NULL;
     }
     return status;
+}
+
+saccade_status saccade_smt_saliency(const saccade_smt *model, saccade_saliency **chain)
+{
+    REQUIRE(chain);
+    *chain = NULL;
+    REQUIRE(model);
+    return saliency_create(model->context, model->saliency, chain);
 }
 
 int64_t saccade_smt_property(const saccade_smt *model, int32_t property)

@@ -14,7 +14,7 @@ typedef struct vit {
     /* (prefix tokens + patches) x width: what each token holds before its pixels are added. Both
      * position encodings come down to this. */
     float *token_table;
-    block_weights *blocks; /* layer scale is folded into `projection` and `contract` */
+    block_weights *blocks; /* layer scale is folded into each branch's last layer */
     norm_layer final_norm;
     /* Classifier i reads token i. Two are each halved, so that their sum is the average. */
     linear_layer classifiers[2];

@@ -63,8 +63,7 @@ static void list_parameters(vit_loading *job, vit *model)
         parameters_add_block(table, scope, &names->block, &config->block, layout->qkv_bias,
                              layout->layer_scale ? job->layer_scales[i] : NULL, &model->blocks[i]);
     }
-    parameters_add_norm(table, names->scope, names->final_norm, &model->final_norm,
-                        config->block.width);
+    parameters_add_norm(table, names->scope, names->final_norm, &model->final_norm, &config->block);
     for (int32_t i = 0; i < config->classifiers; i++)
         parameters_add_linear(table, "", names->classifiers[i], &model->classifiers[i],
                               config->class_count, config->block.width, true,

@@ -7,24 +7,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-saccade_status fields_open(const char *folder, const char *name, json_fields *file)
+saccade_status fields_parse(const char *path, const char *text, size_t size, json_fields *file)
 {
-    enum { LARGEST_FILE = 100000000 };
-    *file = (json_fields){0};
-    TRY(path_join(folder, name, &file->path));
-    uint8_t *bytes;
-    size_t size;
-    TRY(file_read(file->path, LARGEST_FILE, &bytes, &size));
-    const char *text = (const char *)bytes;
+    *file = (json_fields){.path = strdup(path)};
+    if (!file->path)
+        return FAIL_MEMORY();
     const size_t mark = strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0; /* some editors add one */
     json_error_t error;
     file->object = json_loadb(text + mark, size - mark, 0, &error);
-    free(bytes);
     if (!file->object)
         return FAIL(SACCADE_ERROR_FORMAT, "%s: line %d: %s", file->path, error.line, error.text);
     if (!json_is_object(file->object))
         return FAIL(SACCADE_ERROR_FORMAT, "%s: not a JSON object", file->path);
     return SACCADE_OK;
+}
+
+saccade_status fields_open(const char *folder, const char *name, json_fields *file)
+{
+    enum { LARGEST_FILE = 100000000 };
+    *file = (json_fields){0};
+    char *path;
+    uint8_t *bytes;
+    size_t size;
+    TRY(path_join(folder, name, &path));
+    saccade_status status = file_read(path, LARGEST_FILE, &bytes, &size);
+    if (status == SACCADE_OK)
+        status = fields_parse(path, (const char *)bytes, size, file);
+    free(bytes);
+    free(path);
+    return status;
 }
 
 void fields_close(json_fields *file)

@@ -15,6 +15,8 @@ typedef struct json_fields {
 
 /* Reads folder/name, which must hold an object. Close the file even after a failure. */
 saccade_status fields_open(const char *folder, const char *name, json_fields *file);
+/* The same from text in memory, which `path` names in errors. */
+saccade_status fields_parse(const char *path, const char *text, size_t size, json_fields *file);
 void fields_close(json_fields *file);
 
 /* The value, or NULL where it is absent or null. */

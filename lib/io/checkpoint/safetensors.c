@@ -23,6 +23,12 @@ static const struct {
 
 static saccade_status read_at(const safetensors *file, int64_t offset, size_t size, void *bytes)
 {
+    if (offset + (int64_t)size > file->size)
+        return FAIL(SACCADE_ERROR_FORMAT, "%s: the file is cut short", file->path);
+    if (file->bytes) {
+        memcpy(bytes, file->bytes + offset, size);
+        return SACCADE_OK;
+    }
     for (size_t done = 0; done < size;) {
         const ssize_t got =
             pread(file->descriptor, (char *)bytes + done, size - done, offset + (int64_t)done);
@@ -124,6 +130,11 @@ static saccade_status parse_header(safetensors *file, json_t *header, int64_t da
     file->tensors = calloc(json_object_size(header) + 1, sizeof *file->tensors);
     if (!file->tensors)
         return FAIL_MEMORY();
+    const char *note =
+        json_string_value(json_object_get(json_object_get(header, "__metadata__"), "saccade"));
+    file->note = note ? strdup(note) : NULL;
+    if (note && !file->note)
+        return FAIL_MEMORY();
     const char *name;
     json_t *entry;
     json_object_foreach(header, name, entry)
@@ -184,7 +195,19 @@ saccade_status safetensors_open(const char *folder, const char *name, safetensor
         return FAIL_IO(opened->path);
     if (!S_ISREG(facts.st_mode))
         return FAIL(SACCADE_ERROR_IO, "%s: not a regular file", opened->path);
-    return read_header(opened, facts.st_size);
+    opened->size = facts.st_size;
+    return read_header(opened, opened->size);
+}
+
+saccade_status safetensors_open_bytes(const char *path, const uint8_t *bytes, size_t size,
+                                      safetensors **file)
+{
+    safetensors *opened = *file = calloc(1, sizeof **file);
+    if (!opened)
+        return FAIL_MEMORY();
+    *opened = (safetensors){
+        .path = strdup(path), .descriptor = -1, .bytes = bytes, .size = (int64_t)size};
+    return opened->path ? read_header(opened, opened->size) : FAIL_MEMORY();
 }
 
 void safetensors_close(safetensors *file)
@@ -196,6 +219,7 @@ void safetensors_close(safetensors *file)
     for (size_t i = 0; i < file->count; i++)
         free(file->tensors[i].name);
     free(file->tensors);
+    free(file->note);
     free(file->path);
     free(file);
 }

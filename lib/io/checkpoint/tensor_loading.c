@@ -4,10 +4,9 @@
 
 #include "core/buffer.h"
 #include "core/error.h"
+#include "core/finite.h"
 #include "core/options.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,14 +30,6 @@ typedef struct loading {
     int32_t batch_size;
     int64_t queued, total; /* values */
 } loading;
-
-static bool all_finite(const float *values, size_t count)
-{
-    int32_t faults = 0;
-    for (size_t i = 0; i < count; i++)
-        faults |= !(fabsf(values[i]) <= FLT_MAX);
-    return !faults;
-}
 
 static void scale_rows(const chunk *chunk, int64_t columns, float *values)
 {

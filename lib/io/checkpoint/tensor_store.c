@@ -96,14 +96,32 @@ static saccade_status look_for(tensor_store *store, const char *folder, const ch
     return SACCADE_OK;
 }
 
+saccade_status tensor_store_open_file(tensor_store *store, const char *folder, const char *name)
+{
+    *store = (tensor_store){0};
+    TRY(path_join(folder, name, &store->path));
+    TRY(add_file(store, folder, name));
+    return list_tensors(store);
+}
+
+saccade_status tensor_store_open_bytes(tensor_store *store, const char *path, const uint8_t *bytes,
+                                       size_t size)
+{
+    *store = (tensor_store){.path = strdup(path), .files = calloc(1, sizeof(safetensors *))};
+    if (!store->path || !store->files)
+        return FAIL_MEMORY();
+    TRY(safetensors_open_bytes(path, bytes, size, &store->files[store->file_count++]));
+    return list_tensors(store);
+}
+
 saccade_status tensor_store_open(tensor_store *store, const char *folder)
 {
     *store = (tensor_store){0};
     bool found;
     TRY(look_for(store, folder, single_name, &found));
     if (found) {
-        TRY(add_file(store, folder, single_name));
-        return list_tensors(store);
+        tensor_store_close(store);
+        return tensor_store_open_file(store, folder, single_name);
     }
     TRY(look_for(store, folder, index_name, &found));
     if (found) {

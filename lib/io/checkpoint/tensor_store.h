@@ -14,6 +14,10 @@ typedef struct tensor_store {
 
 /* Close the store even after a failure; all zeros is a closed store. */
 saccade_status tensor_store_open(tensor_store *store, const char *folder);
+/* The same for one named file, and for one in memory that outlives the store. */
+saccade_status tensor_store_open_file(tensor_store *store, const char *folder, const char *name);
+saccade_status tensor_store_open_bytes(tensor_store *store, const char *path, const uint8_t *bytes,
+                                       size_t size);
 void tensor_store_close(tensor_store *store);
 
 /* NULL if there is none. */

@@ -1,12 +1,9 @@
 #include "io/checkpoint/vit_checkpoint.h"
 
 #include "core/error.h"
+#include "io/checkpoint/settings.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-
-enum { FORMAT_VERSION = 1 };
 
 saccade_status read_patch_size(const json_fields *fields, vit_config *config)
 {
@@ -54,51 +51,6 @@ static saccade_status check_sizes(const vit_checkpoint *checkpoint, const vit_co
     return SACCADE_OK;
 }
 
-static const saccade_option_info *saliency_option(const char *name)
-{
-    const saccade_option_info *info;
-    for (size_t i = 0; (info = saccade_option_at(i)); i++)
-        if ((info->scopes & SACCADE_SCOPE_SALIENCY) && strcmp(info->name, name) == 0)
-            break;
-    return info;
-}
-
-static saccade_status read_saliency(const json_fields *saliency, saccade_options **options)
-{
-    if (!saliency->object)
-        return SACCADE_OK;
-    TRY(saccade_options_create(options));
-    const char *key;
-    json_t *value;
-    json_object_foreach(saliency->object, key, value)
-    {
-        const saccade_option_info *info = saliency_option(key);
-        if (!info)
-            return field_refuse(saliency, key, "saccade.saliency has no such key");
-        if (!json_is_number(value))
-            return FAIL(SACCADE_ERROR_FORMAT, "%s: %s must be a number", saliency->path, key);
-        const saccade_status status =
-            json_is_integer(value)
-                ? saccade_options_set_int(*options, key, json_integer_value(value))
-                : saccade_options_set_float(*options, key, json_real_value(value));
-        if (status != SACCADE_OK)
-            return FAIL(SACCADE_ERROR_FORMAT, "%s: %s", saliency->path, saccade_error_message());
-    }
-    return SACCADE_OK;
-}
-
-/* A newer format may change any other field's meaning, so this is read before them. */
-static saccade_status check_format_version(const json_fields *settings)
-{
-    int32_t version = 0;
-    TRY(field_int(settings, "format_version", 1, INT32_MAX, &version));
-    if (settings->object && version == 0)
-        return FAIL(SACCADE_ERROR_FORMAT, "%s: saccade has no format_version", settings->path);
-    if (version > FORMAT_VERSION)
-        return field_refuse(settings, "format_version", "it needs a newer libsaccade");
-    return SACCADE_OK;
-}
-
 static saccade_status read_own_settings(const json_fields *settings, vit_layout *layout,
                                         vit_config *config)
 {
@@ -120,7 +72,8 @@ static saccade_status read_own_settings(const json_fields *settings, vit_layout 
     TRY(field_int(settings, "patches", 1, vit_patch_count(config), &config->trained_patches));
     json_fields saliency;
     TRY(field_object(settings, "saliency", &saliency));
-    return read_saliency(&saliency, &config->saliency);
+    TRY(saccade_options_create(&config->saliency));
+    return options_from_json(&saliency, SACCADE_SCOPE_SALIENCY, config->saliency);
 }
 
 saccade_status vit_checkpoint_open(vit_checkpoint *checkpoint, const char *folder,
@@ -157,41 +110,13 @@ void vit_checkpoint_close(vit_checkpoint *checkpoint)
 
 saccade_status vit_checkpoint_read_labels(const vit_checkpoint *checkpoint, vit_config *config)
 {
-    if (config->class_count == 0)
-        return SACCADE_OK;
-    config->labels = calloc(config->class_count, sizeof *config->labels);
-    if (!config->labels)
-        return FAIL_MEMORY();
-    const json_t *labels = checkpoint->labels;
-    const bool is_list = json_is_array(labels);
-    size_t used = 0;
-    for (int32_t i = 0; i < config->class_count; i++) {
-        char number[16];
-        snprintf(number, sizeof number, "%" PRId32, i);
-        const json_t *label = is_list ? json_array_get(labels, i) : json_object_get(labels, number);
-        /* transformers saves a data set's numeric labels as numbers. */
-        if (json_is_number(label) || json_is_boolean(label))
-            config->labels[i] = json_dumps(label, JSON_ENCODE_ANY);
-        else
-            config->labels[i] = strdup(json_is_string(label) ? json_string_value(label) : number);
-        if (!config->labels[i])
-            return FAIL_MEMORY();
-        used += label && !json_is_array(label) && !json_is_object(label);
-    }
-    /* An object may leave classes out, but a list of another length belongs to another model. */
-    const size_t listed = is_list ? json_array_size(labels) : json_object_size(labels);
-    if (labels && (!(is_list || json_is_object(labels)) || used != listed ||
-                   (is_list && listed != (size_t)config->class_count)))
-        return FAIL(SACCADE_ERROR_FORMAT, "%s: %s must name classes 0 to %d, as in the classifier",
-                    checkpoint->file.path, checkpoint->labels_key, config->class_count - 1);
-    return SACCADE_OK;
+    return labels_read(checkpoint->labels, checkpoint->file.path, checkpoint->labels_key,
+                       config->class_count, &config->labels);
 }
 
 void vit_config_release(vit_config *config)
 {
-    for (int32_t i = 0; config->labels && i < config->class_count; i++)
-        free(config->labels[i]);
-    free(config->labels);
+    labels_release(config->labels, config->class_count);
     saccade_options_destroy(config->saliency);
     *config = (vit_config){0};
 }

@@ -42,6 +42,9 @@ saccade_status dataset_read_labels_csv(saccade_dataset *dataset);
 saccade_status dataset_read_idx(saccade_dataset *dataset, const saccade_options *options);
 saccade_status dataset_read_class_folders(saccade_dataset *dataset, const folder_listing *listing);
 
+/* -1 unless the label is a whole number. Spreadsheets and pandas may write 7 as 7.0. */
+int64_t dataset_class_number(const char *text);
+
 bool is_idx_name(const char *name);
 
 #endif

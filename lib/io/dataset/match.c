@@ -24,8 +24,7 @@ typedef struct class_table {
 
 typedef enum closeness { UNRELATED, SYNONYM, LOOSE, EXACT } closeness;
 
-/* -1 unless the text is a whole number. Spreadsheets and pandas may write 7 as 7.0. */
-static int64_t class_number(const char *text)
+int64_t dataset_class_number(const char *text)
 {
     const size_t digits = strspn(text, "0123456789");
     const char *rest = text + digits;
@@ -73,7 +72,7 @@ static size_t first_name_not_below(const class_table *table, const char *label, 
 
 static saccade_status match_number(const class_table *table, const char *label, int32_t *found)
 {
-    const int64_t number = class_number(label);
+    const int64_t number = dataset_class_number(label);
     if (number < 0 || table->names_are_other_numbers)
         return FAIL(SACCADE_ERROR_FORMAT, "the label '%s' is none of the model's %d classes", label,
                     table->label_count);
@@ -120,7 +119,7 @@ static saccade_status match_samples(const saccade_dataset *dataset, class_table 
             return FAIL(SACCADE_ERROR_ARGUMENT, "the model's label %d is NULL", i);
         TRY(text_normalize(table->labels[i], TEXT_FOLDED, &table->folded_labels[i]));
         TRY(list_names(table->folded_labels[i], i, names));
-        const int64_t number = class_number(table->labels[i]);
+        const int64_t number = dataset_class_number(table->labels[i]);
         table->names_are_other_numbers |= number >= 0 && number != i;
     }
     table->names = (const class_name *)names->data;

@@ -1,0 +1,123 @@
+#include "io/checkpoint/flat_file.h"
+
+#include "core/error.h"
+#include "core/file.h"
+#include "core/finite.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The sections' tensors, each as an array of its own. */
+typedef struct section_table {
+    parameter_table table;
+    float **arrays;
+} section_table;
+
+static saccade_status list_sections(section_table *list, const flat_parameters *flat,
+                                    const flat_section *sections, size_t count)
+{
+    *list = (section_table){.arrays = calloc(count * flat->table.count, sizeof(float *))};
+    if (!list->arrays)
+        return FAIL_MEMORY();
+    float **array = list->arrays;
+    for (const flat_section *section = sections; section < sections + count; section++) {
+        for (size_t i = 0; i < flat->table.count; i++, array++) {
+            const parameter *entry = &flat->table.parameters[i];
+            *array = section->array + flat->offsets[i];
+            parameters_add(
+                &list->table, section->prefix, entry->name,
+                (parameter){.shape = entry->shape, .place = PLACE_ARRAY, .array = array});
+        }
+    }
+    return parameters_finish(&list->table);
+}
+
+static void release_list(section_table *list)
+{
+    parameters_release(&list->table);
+    free(list->arrays);
+}
+
+saccade_status flat_read(const flat_parameters *flat, engine *engine, const tensor_store *store,
+                         const flat_section *sections, size_t count)
+{
+    section_table list;
+    saccade_status status = list_sections(&list, flat, sections, count);
+    if (status == SACCADE_OK)
+        status = tensor_store_check(store, &list.table);
+    if (status == SACCADE_OK)
+        status = tensor_store_load(store, &list.table, engine, NULL);
+    release_list(&list);
+    return status;
+}
+
+static json_t *describe_tensor(const parameter *entry, json_int_t begin, json_int_t end)
+{
+    json_t *shape = json_array();
+    for (int axis = 0; shape && axis < entry->shape.rank; axis++) {
+        if (json_array_append_new(shape, json_integer(entry->shape.sizes[axis])) != 0) {
+            json_decref(shape);
+            shape = NULL;
+        }
+    }
+    return json_pack("{s:s, s:o, s:[II]}", "dtype", "F32", "shape", shape, "data_offsets", begin,
+                     end);
+}
+
+/* NULL when memory runs out. */
+static char *header_text(const parameter_table *table, const char *note)
+{
+    json_t *header = json_pack("{s:{s:s, s:s*}}", "__metadata__", "format", "pt", "saccade", note);
+    bool whole = header != NULL;
+    json_int_t begin = 0;
+    for (const parameter *entry = table->parameters;
+         whole && entry < table->parameters + table->count; entry++) {
+        const json_int_t end = begin + parameter_rows(entry) * (json_int_t)sizeof(float);
+        whole = json_object_set_new(header, entry->name, describe_tensor(entry, begin, end)) == 0;
+        begin = end;
+    }
+    char *text = whole ? json_dumps(header, JSON_COMPACT) : NULL;
+    json_decref(header);
+    return text;
+}
+
+static saccade_status write_table(const parameter_table *table, engine *engine, const char *folder,
+                                  const char *name, const char *header, float *values)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < table->count; i++) {
+        const parameter *entry = &table->parameters[i];
+        engine->backend->download(engine->stream, values + count, *entry->array,
+                                  parameter_rows(entry) * sizeof(float));
+        count += parameter_rows(entry);
+    }
+    TRY(engine_finish(engine));
+    if (!all_finite(values, count))
+        return FAIL(SACCADE_ERROR_NUMERIC, "the weights hold NaN or infinity");
+    const size_t text_size = strlen(header);
+    const uint64_t length = (text_size + 7) / 8 * 8; /* so that the data is aligned */
+    const file_piece pieces[] = {{&length, sizeof length},
+                                 {header, text_size},
+                                 {"       ", length - text_size},
+                                 {values, count * sizeof(float)}};
+    return file_replace(folder, name, pieces, sizeof pieces / sizeof *pieces);
+}
+
+saccade_status flat_write(const flat_parameters *flat, engine *engine, const char *folder,
+                          const char *name, const flat_section *sections, size_t count,
+                          const char *note)
+{
+    section_table list;
+    saccade_status status = list_sections(&list, flat, sections, count);
+    if (status == SACCADE_OK) {
+        char *header = header_text(&list.table, note);
+        float *values = calloc(count * flat->size, sizeof(float));
+        status = header && values ? write_table(&list.table, engine, folder, name, header, values)
+                                  : FAIL_MEMORY();
+        free(values);
+        free(header);
+    }
+    release_list(&list);
+    return status;
+}

@@ -1,0 +1,113 @@
+#include "nn/flat.h"
+
+#include "core/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int64_t value_count(const parameter *entry)
+{
+    return parameter_rows(entry) * parameter_columns(entry);
+}
+
+static void assign_offsets(flat_parameters *flat, parameter_place place)
+{
+    enum { ALIGNMENT = 16 };
+    for (size_t i = 0; i < flat->table.count; i++) {
+        const parameter *entry = &flat->table.parameters[i];
+        if (entry->place != place)
+            continue;
+        flat->offsets[i] = flat->size;
+        flat->size += (value_count(entry) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    }
+}
+
+saccade_status flat_allocate(flat_parameters *flat, const engine *engine)
+{
+    const saccade_backend *backend = engine->backend;
+    saccade_device *device = engine->context->device;
+    flat->offsets = calloc(flat->table.count, sizeof *flat->offsets);
+    if (!flat->offsets)
+        return FAIL_MEMORY();
+    assign_offsets(flat, PLACE_MATRIX);
+    assign_offsets(flat, PLACE_ARRAY);
+    flat->values = backend->allocate(device, flat->size * sizeof(float));
+    if (!flat->values)
+        return FAIL_MEMORY();
+    backend->clear(engine->stream, flat->values, flat->size * sizeof(float));
+    for (size_t i = 0; i < flat->table.count; i++) {
+        const parameter *entry = &flat->table.parameters[i];
+        linear_layer *layer = entry->layer;
+        *(layer ? &layer->matrix : entry->array) = flat->values + flat->offsets[i];
+        if (!layer)
+            continue;
+        layer->weights = backend->weights_create(device, layer->outputs, layer->inputs);
+        layer->transposed = backend->weights_create(device, layer->inputs, layer->outputs);
+        if (!layer->weights || !layer->transposed)
+            return FAIL_MEMORY();
+    }
+    return SACCADE_OK;
+}
+
+void flat_release(flat_parameters *flat, saccade_context *context)
+{
+    for (size_t i = 0; i < flat->table.count; i++) {
+        const linear_layer *layer = flat->table.parameters[i].layer;
+        if (!layer)
+            continue;
+        context->backend->weights_destroy(context->device, layer->weights);
+        context->backend->weights_destroy(context->device, layer->transposed);
+    }
+    context->backend->release(context->device, flat->values);
+    parameters_release(&flat->table);
+    free(flat->offsets);
+    *flat = (flat_parameters){0};
+}
+
+void flat_initialize(const flat_parameters *flat, random_source *random, float *host)
+{
+    memset(host, 0, flat->size * sizeof *host);
+    for (size_t i = 0; i < flat->table.count; i++) {
+        const parameter *entry = &flat->table.parameters[i];
+        for (int64_t j = 0, count = value_count(entry); j < count; j++)
+            host[flat->offsets[i] + j] =
+                entry->initial_mean + entry->initial_deviation * random_normal(random);
+    }
+}
+
+enum { PACKING_TILES = 8 };
+
+static saccade_status pack_some(void *user, int32_t tile, int32_t worker, engine *lane)
+{
+    (void)worker;
+    const parameter_table *table = user;
+    const size_t end = table->count * (tile + 1) / PACKING_TILES;
+    for (size_t i = table->count * tile / PACKING_TILES; i < end; i++) {
+        const linear_layer *layer = table->parameters[i].layer;
+        if (!layer)
+            continue;
+        lane->backend->weights_pack(lane->stream, layer->weights, layer->matrix, false);
+        lane->backend->weights_pack(lane->stream, layer->transposed, layer->matrix, true);
+    }
+    return SACCADE_OK;
+}
+
+saccade_status flat_pack(const flat_parameters *flat, engine *engine)
+{
+    parameter_table table = flat->table;
+    TRY(engine_parallel(engine, PACKING_TILES, pack_some, &table));
+    return engine_finish(engine);
+}
+
+flat_range flat_range_of(const flat_parameters *flat, size_t first, size_t end, bool matrices)
+{
+    flat_range range = {0, 0};
+    for (size_t i = first; i < end; i++) {
+        const parameter *entry = &flat->table.parameters[i];
+        if ((entry->place == PLACE_MATRIX) != matrices)
+            continue;
+        range.first = range.end ? range.first : flat->offsets[i];
+        range.end = flat->offsets[i] + value_count(entry);
+    }
+    return range;
+}

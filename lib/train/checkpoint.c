@@ -1,0 +1,203 @@
+/* A run's folder: claiming it, saving to it and resuming from it. */
+#include "core/error.h"
+#include "core/file.h"
+#include "core/options.h"
+#include "io/checkpoint/flat_file.h"
+#include "io/checkpoint/settings.h"
+#include "train/trainer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char state_name[] = "training.safetensors";
+
+static saccade_status make_folders(char *path)
+{
+    for (char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        const char kept = *end;
+        *end = 0;
+        const saccade_status status =
+            access(path, F_OK) == 0 || mkdir(path, 0777) == 0 || errno == EEXIST ? SACCADE_OK
+                                                                                 : FAIL_IO(path);
+        *end = kept;
+        TRY(status);
+    }
+    return SACCADE_OK;
+}
+
+static bool holds(const saccade_trainer *trainer, const char *name)
+{
+    struct stat facts;
+    return fstatat(trainer->lock, name, &facts, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+static saccade_status open_saved_run(const char *folder, saved_run *saved)
+{
+    TRY(tensor_store_open_file(&saved->store, folder, state_name));
+    const char *note = saved->store.files[0]->note;
+    if (!note)
+        return FAIL(SACCADE_ERROR_FORMAT, "%s: not a training state", saved->store.path);
+    TRY(fields_parse(saved->store.path, note, strlen(note), &saved->note));
+    return check_format_version(&saved->note);
+}
+
+saccade_status claim_folder(saccade_trainer *trainer, bool resume, saved_run *saved)
+{
+    const char *folder = trainer->folder;
+    TRY(make_folders(trainer->folder));
+    trainer->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (trainer->lock < 0 || access(folder, W_OK) != 0)
+        return FAIL_IO(folder);
+    /* Some network file systems cannot lock a folder, which is no reason to refuse them. */
+    if (flock(trainer->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return FAIL(SACCADE_ERROR_IO, "%s: another run is training into this folder", folder);
+    if (holds(trainer, state_name))
+        return resume
+                   ? open_saved_run(folder, saved)
+                   : FAIL(SACCADE_ERROR_IO,
+                          "%s: already holds a training run; resume it, or choose another folder",
+                          folder);
+    static const char *const ours[] = {"config.json", "model.safetensors", "metrics.jsonl"};
+    for (size_t i = 0; i < sizeof ours / sizeof *ours; i++)
+        if (holds(trainer, ours[i]))
+            return FAIL(SACCADE_ERROR_IO,
+                        "%s: already holds %s, with no run to resume; choose another folder",
+                        folder, ours[i]);
+    return SACCADE_OK;
+}
+
+void saved_run_close(saved_run *saved)
+{
+    fields_close(&saved->note);
+    tensor_store_close(&saved->store);
+}
+
+saccade_status check_unchanged(const saccade_options *given, const saccade_options *kept,
+                               uint32_t scopes, const char *source)
+{
+    for (option_id id = 0; id < OPTION_COUNT; id++) {
+        const saccade_option_info *info = saccade_option_at(id);
+        if (!(info->scopes & scopes) || !option_is_set(given, id) || id == OPTION_RESUME ||
+            id == OPTION_START)
+            continue;
+        if (info->type == SACCADE_OPTION_STRING) {
+            if (strcmp(option_string(given, id), option_string(kept, id)) != 0)
+                return FAIL(SACCADE_ERROR_ARGUMENT, "%s: its %s is '%s', and cannot become '%s'",
+                            source, info->name, option_string(kept, id), option_string(given, id));
+        } else if (option_float(given, id) != option_float(kept, id)) {
+            return FAIL(SACCADE_ERROR_ARGUMENT, "%s: its %s is %.16g, and cannot become %.16g",
+                        source, info->name, option_float(kept, id), option_float(given, id));
+        }
+    }
+    return SACCADE_OK;
+}
+
+saccade_status resume_settings(saccade_trainer *trainer, const saved_run *saved,
+                               const saccade_options *given)
+{
+    json_fields settings, config;
+    TRY(field_object(&saved->note, "settings", &settings));
+    TRY(field_object(&saved->note, "config", &config));
+    TRY(options_from_json(&settings, SACCADE_SCOPE_TRAIN, trainer->settings));
+    TRY(check_unchanged(given, trainer->settings, SACCADE_SCOPE_TRAIN, trainer->folder));
+    return tdfn_config_from_json(&config, &trainer->model->network.config);
+}
+
+enum { SECTIONS = 3 };
+
+static void list_state(const saccade_trainer *trainer, flat_section sections[SECTIONS])
+{
+    sections[0] = (flat_section){"", trainer->model->network.parameters.values};
+    sections[1] = (flat_section){"first_moment.", trainer->optimizer.first_moments};
+    sections[2] = (flat_section){"second_moment.", trainer->optimizer.second_moments};
+}
+
+saccade_status resume_state(saccade_trainer *trainer, const saved_run *saved)
+{
+    run_state *state = &trainer->state;
+    json_int_t step, fingerprint;
+    json_t *history;
+    if (json_unpack(saved->note.object, "{s:I, s:I, s:F, s:F, s:F, s:o}", "step", &step, "data",
+                    &fingerprint, "seconds", &state->seconds, "loss_sum", &state->loss_sum,
+                    "loss_samples", &state->loss_samples, "history", &history) != 0 ||
+        !json_is_array(history))
+        return FAIL(SACCADE_ERROR_FORMAT, "%s: the training state is incomplete",
+                    saved->store.path);
+    if ((uint64_t)fingerprint != trainer->samples.fingerprint)
+        return FAIL(SACCADE_ERROR_ARGUMENT, "%s: the run began on other data", trainer->folder);
+    if (step < 0 || step > trainer->steps)
+        return FAIL(SACCADE_ERROR_FORMAT, "%s: its step lies outside the run", saved->store.path);
+    state->step = step;
+    json_decref(state->history);
+    state->history = json_incref(history);
+
+    const flat_parameters *flat = &trainer->model->network.parameters;
+    flat_section sections[SECTIONS];
+    list_state(trainer, sections);
+    TRY(flat_read(flat, &trainer->engine, &saved->store, sections, SECTIONS));
+    return flat_pack(flat, &trainer->engine);
+}
+
+/* NULL when memory runs out. */
+static char *state_note(const saccade_trainer *trainer, json_t *config)
+{
+    const run_state *state = &trainer->state;
+    json_t *settings = options_to_json(trainer->settings, SACCADE_SCOPE_TRAIN);
+    json_t *note = json_pack(
+        "{s:i, s:O, s:o, s:I, s:I, s:f, s:f, s:f, s:O}", "format_version", FORMAT_VERSION, "config",
+        config, "settings", settings, "data", (json_int_t)trainer->samples.fingerprint, "step",
+        (json_int_t)state->step, "seconds", state->seconds, "loss_sum", state->loss_sum,
+        "loss_samples", state->loss_samples, "history", state->history);
+    char *text = json_dumps(note, JSON_COMPACT);
+    json_decref(note);
+    return text;
+}
+
+/* A line for each of the array's values. */
+static saccade_status write_json(const char *folder, const char *name, const json_t *values,
+                                 size_t flags)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    bool whole = stream && values;
+    for (size_t i = 0; whole && i < json_array_size(values); i++)
+        whole =
+            json_dumpf(json_array_get(values, i), stream, flags) == 0 && fputc('\n', stream) != EOF;
+    whole &= stream && fclose(stream) == 0;
+    const saccade_status status =
+        whole ? file_replace(folder, name, &(file_piece){text, size}, 1) : FAIL_MEMORY();
+    free(text);
+    return status;
+}
+
+/* The state goes first and stands alone, so after a crash a resumed run rewrites the others. The
+ * config never changes within a run, so the model is never a mixture. */
+static saccade_status write_files(saccade_trainer *trainer, const json_t *configs, const char *note)
+{
+    const flat_parameters *flat = &trainer->model->network.parameters;
+    const char *folder = trainer->folder;
+    flat_section sections[SECTIONS];
+    list_state(trainer, sections);
+    TRY(flat_write(flat, &trainer->engine, folder, state_name, sections, SECTIONS, note));
+    TRY(flat_write(flat, &trainer->engine, folder, "model.safetensors", sections, 1, NULL));
+    TRY(write_json(folder, "config.json", configs, JSON_INDENT(2)));
+    TRY(write_json(folder, "metrics.jsonl", trainer->state.history, JSON_REAL_PRECISION(6)));
+    return fsync(trainer->lock) == 0 || errno == EINVAL ? SACCADE_OK : FAIL_IO(folder);
+}
+
+saccade_status save_checkpoint(saccade_trainer *trainer)
+{
+    json_t *configs = json_pack("[o]", tdfn_config_to_json(&trainer->model->network.config));
+    char *note = state_note(trainer, json_array_get(configs, 0));
+    const saccade_status status = note ? write_files(trainer, configs, note) : FAIL_MEMORY();
+    free(note);
+    json_decref(configs);
+    return status;
+}

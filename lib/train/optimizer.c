@@ -1,0 +1,81 @@
+#include "train/optimizer.h"
+
+#include "core/error.h"
+
+#include <math.h>
+
+saccade_status optimizer_create(optimizer *optimizer, const engine *engine,
+                                const flat_parameters *parameters, int32_t shard_count)
+{
+    const int64_t size = parameters->size;
+    const size_t bytes = ((shard_count + 3) * size + 1) * sizeof(float);
+    float *memory = engine->backend->allocate(engine->context->device, bytes);
+    if (!memory)
+        return FAIL(SACCADE_ERROR_MEMORY, "out of memory for %zu bytes of gradients", bytes);
+    engine->backend->clear(engine->stream, memory, bytes);
+    float *rest = memory + shard_count * size;
+    *optimizer = (struct optimizer){parameters,  shard_count,     memory,         rest,
+                                    rest + size, rest + 2 * size, rest + 3 * size};
+    return SACCADE_OK;
+}
+
+void optimizer_release(optimizer *optimizer, const engine *engine)
+{
+    if (optimizer->shards)
+        engine->backend->release(engine->context->device, optimizer->shards);
+    *optimizer = (struct optimizer){0};
+}
+
+float *optimizer_shard(const optimizer *optimizer, int32_t shard)
+{
+    return optimizer->shards + shard * optimizer->parameters->size;
+}
+
+void optimizer_collect(const optimizer *optimizer, const engine *engine)
+{
+    const int64_t size = optimizer->parameters->size;
+    engine->backend->collect_gradients(engine->stream, size, optimizer->shard_count, size,
+                                       optimizer->shards, optimizer->gradients);
+}
+
+saccade_status optimizer_update(const optimizer *optimizer, engine *engine, const update *update)
+{
+    const flat_parameters *flat = optimizer->parameters;
+    float norm;
+    engine->backend->squared_norm(engine->stream, flat->size, optimizer->gradients,
+                                  optimizer->squared_norm);
+    engine->backend->download(engine->stream, &norm, optimizer->squared_norm, sizeof norm);
+    TRY(engine_finish(engine));
+    norm = sqrtf(norm);
+    if (!isfinite(norm))
+        return FAIL(SACCADE_ERROR_NUMERIC, "the gradient is NaN or infinite");
+
+    for (int matrices = 0; matrices < 2; matrices++) {
+        const flat_range range =
+            flat_range_of(flat, update->first_entry, update->end_entry, matrices);
+        const saccade_adamw_args args = {
+            .count = range.end - range.first,
+            .step = update->step,
+            .learning_rate = update->learning_rate,
+            .weight_decay = matrices ? update->weight_decay : 0,
+            .beta1 = 0.9F,
+            .beta2 = 0.99F,
+            .epsilon = 1e-8F,
+            .gradient_scale = update->clip > 0 && norm > update->clip ? update->clip / norm : 1,
+            .gradients = optimizer->gradients + range.first,
+            .values = flat->values + range.first,
+            .first_moments = optimizer->first_moments + range.first,
+            .second_moments = optimizer->second_moments + range.first,
+        };
+        engine->backend->adamw(engine->stream, &args);
+    }
+    return flat_pack(flat, engine);
+}
+
+double schedule_factor(int64_t step, int64_t steps, double warmup_share)
+{
+    const int64_t warmup = llround(warmup_share * (double)steps);
+    if (step < warmup)
+        return (double)(step + 1) / (double)warmup;
+    return 0.5 + 0.5 * cos(M_PI * (double)(step - warmup) / (double)(steps - warmup));
+}
