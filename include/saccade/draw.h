@@ -17,7 +17,8 @@ SACCADE_API saccade_status saccade_draw_patches(const saccade_image *image, int3
                                                 saccade_image **picture);
 
 /* A TDFN's episode on an image, enlarged: a column for the overview and one for each fixation (x,
- * y, x, y and so on), with the scan path so far above the reconstruction. */
+ * y, x, y and so on), with the scan path so far above the reconstruction. Columns are numbered
+ * from 0, and more than nine wrap into rows. */
 SACCADE_API saccade_status saccade_draw_fixations(saccade_tdfn *model, const saccade_image *image,
                                                   const int32_t *fixations, size_t count,
                                                   saccade_image **picture);
