@@ -53,6 +53,13 @@ void *rig_output(size_t count)
     return (float *)rig_copy(memset(test_memory(size, 1), UNWRITTEN, size), size) + GUARD;
 }
 
+float *rig_filled(const float *host, size_t count)
+{
+    float *output = rig_output(count);
+    rig.backend->upload(rig.stream, output, host, count * sizeof(float));
+    return output;
+}
+
 void *rig_fetch(const void *output, size_t count)
 {
     uint32_t *host = test_memory(guarded_size(count), 1);

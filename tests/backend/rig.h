@@ -19,6 +19,9 @@ float *rig_floats(const float *host, size_t count);
 void *rig_output(size_t count);
 void *rig_fetch(const void *output, size_t count);
 
+/* An output that starts with these values. */
+float *rig_filled(const float *host, size_t count);
+
 /* A batch with these token counts. */
 saccade_batch rig_batch(const int32_t *lengths, int32_t images);
 
