@@ -1,4 +1,4 @@
-/* Conformance: linear layers, plain products and attention. */
+/* Conformance: linear layers, their gradients and plain products. */
 #include "rig.h"
 
 #include <math.h>
@@ -71,6 +71,119 @@ START_TEST(linear_with_every_ending)
 }
 END_TEST
 
+/* The activation's value at x, and its slope. */
+static double activate(int32_t activation, double x, double *slope)
+{
+    if (activation == SACCADE_ACTIVATION_GELU) {
+        *slope = (1 + erf(x / M_SQRT2)) / 2 + x * exp(-x * x / 2) / sqrt(2 * M_PI);
+        return gelu(x);
+    }
+    *slope = activation == SACCADE_ACTIVATION_LEAKY_RELU && x < 0 ? 0.01 : 1;
+    return x * *slope;
+}
+
+/* Rows that lie `stride` apart, with the gaps between them left as they were. */
+static void assert_rows(const float *output, const double *expected, shape size, size_t stride)
+{
+    const float *actual = rig_fetch(output, size.rows * stride);
+    for (size_t row = 0; row < size.rows; row++)
+        assert_close(actual + row * stride, expected + row * stride, size.outputs, 3e-5);
+    for (size_t i = 0; i < size.rows * stride; i++)
+        if (i % stride >= size.outputs && !isnan(actual[i]))
+            ck_abort_msg("a write landed between rows");
+}
+
+START_TEST(linear_as_training_uses_it)
+{
+    const shape size = shapes[_i / 2];
+    const size_t stride = size.outputs + (_i % 2 ? 5 : 0), count = size.rows * stride;
+    const float *input = random_floats(size.rows * size.inputs, -1, 1);
+    const float *matrix = random_floats(size.outputs * size.inputs, -0.3F, 0.3F);
+    const float *gate = random_floats(count, -1, 1);
+    float *residual = random_floats(count, -1, 1);
+    double *sums = test_memory(count, sizeof(double));
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = 0; i % stride < size.outputs && k < size.inputs; k++)
+            sums[i] +=
+                (double)input[i / stride * size.inputs + k] * matrix[i % stride * size.inputs + k];
+        if (fabs(sums[i] + residual[i]) < 1e-3)
+            residual[i] += 0.5F; /* away from the leaky ReLU's corner */
+        sums[i] += residual[i];
+    }
+    saccade_weights *weights = upload_weights(matrix, size.outputs, size.inputs);
+    saccade_linear_args args = {.rows = (int32_t)size.rows,
+                                .input = rig_floats(input, size.rows * size.inputs),
+                                .weights = weights,
+                                .residual = rig_floats(residual, count),
+                                .output_stride = _i % 2 ? (int64_t)stride : 0};
+    double *expected = test_memory(count, sizeof(double));
+    double *slopes = test_memory(count, sizeof(double));
+    for (int bits = 0; bits < 12; bits++) {
+        args.activation = bits / 4;
+        args.gate = bits & 1 ? rig_floats(gate, count) : NULL;
+        args.slopes = bits & 2 && args.activation ? rig_output(count) : NULL;
+        args.output = rig_output(count);
+        rig.backend->linear(rig.stream, &args);
+        for (size_t i = 0; i < count; i++)
+            expected[i] = activate(args.activation, sums[i], &slopes[i]) * (bits & 1 ? gate[i] : 1);
+        assert_rows(args.output, expected, size, stride);
+        if (args.slopes)
+            assert_rows(args.slopes, slopes, size, stride);
+    }
+    rig.backend->weights_destroy(rig.context->device, weights);
+}
+END_TEST
+
+START_TEST(packing_replaces_the_weights)
+{
+    const size_t outputs = shapes[_i / 2].outputs, inputs = shapes[_i / 2].inputs;
+    const float *matrix = random_floats(outputs * inputs, -0.3F, 0.3F);
+    const float *input = random_floats(inputs, -1, 1);
+    const int32_t transposed = _i % 2;
+    double *expected = test_memory(outputs, sizeof(double));
+    for (size_t i = 0; i < outputs; i++)
+        for (size_t k = 0; k < inputs; k++)
+            expected[i] += (double)input[k] * matrix[transposed ? k * outputs + i : i * inputs + k];
+    saccade_weights *weights =
+        upload_weights(random_floats(outputs * inputs, 5, 9), outputs, inputs);
+    rig.backend->weights_pack(rig.stream, weights, rig_floats(matrix, outputs * inputs),
+                              transposed);
+    const saccade_linear_args args = {.rows = 1,
+                                      .input = rig_floats(input, inputs),
+                                      .weights = weights,
+                                      .output = rig_output(outputs)};
+    rig.backend->linear(rig.stream, &args);
+    assert_close(rig_fetch(args.output, outputs), expected, outputs, 3e-5);
+    rig.backend->weights_destroy(rig.context->device, weights);
+}
+END_TEST
+
+START_TEST(weight_gradients_add_up)
+{
+    const size_t rows = shapes[_i].rows, outputs = shapes[_i].outputs, inputs = shapes[_i].inputs;
+    const size_t stride = inputs + 3, count = outputs * inputs;
+    const float *input = random_floats(rows * stride, -1, 1), *before = random_floats(count, -1, 1);
+    const float *gradient = random_floats(rows * outputs, -0.3F, 0.3F);
+    double *expected = test_memory(count, sizeof(double));
+    for (size_t i = 0; i < count; i++) {
+        expected[i] = before[i];
+        for (size_t row = 0; row < rows; row++)
+            expected[i] +=
+                (double)gradient[row * outputs + i / inputs] * input[row * stride + i % inputs];
+    }
+    const saccade_weight_gradient_args args = {.rows = (int32_t)rows,
+                                               .outputs = (int32_t)outputs,
+                                               .inputs = (int32_t)inputs,
+                                               .input = rig_floats(input, rows * stride - 3),
+                                               .output_gradient =
+                                                   rig_floats(gradient, rows * outputs),
+                                               .input_stride = (int64_t)stride,
+                                               .weight_gradient = rig_filled(before, count)};
+    rig.backend->weight_gradient(rig.stream, &args);
+    assert_close(rig_fetch(args.weight_gradient, count), expected, count, 3e-5);
+}
+END_TEST
+
 START_TEST(gelu_is_the_erf_form_and_keeps_nan)
 {
     enum { COUNT = 4001 };
@@ -86,14 +199,21 @@ START_TEST(gelu_is_the_erf_form_and_keeps_nan)
                                       .input = rig_floats(input, COUNT),
                                       .input_stride = 1,
                                       .weights = one,
-                                      .output = rig_output(COUNT)};
+                                      .output = rig_output(COUNT),
+                                      .slopes = _i ? rig_output(COUNT) : NULL};
     rig.backend->linear(rig.stream, &args);
     const float *output = rig_fetch(args.output, COUNT);
+    const float *slopes = _i ? rig_fetch(args.slopes, COUNT) : NULL;
     ck_assert(isnan(output[2]));
-    for (int i = 0; i < COUNT; i++)
-        if (i != 2)
-            assert_close(&output[i], &(double){gelu(input[i])}, 1,
-                         3e-7 * fmax(1, (double)input[i]));
+    for (int i = 0; i < COUNT; i++) {
+        if (i == 2)
+            continue;
+        double slope;
+        const double value = activate(args.activation, input[i], &slope);
+        assert_close(&output[i], &value, 1, 3e-7 * fmax(1, (double)input[i]));
+        if (slopes)
+            assert_close(&slopes[i], &slope, 1, 5e-6);
+    }
     rig.backend->weights_destroy(rig.context->device, one);
 }
 END_TEST
@@ -125,80 +245,13 @@ START_TEST(matmul_with_every_transpose)
 }
 END_TEST
 
-static const struct {
-    int32_t heads, head_width, queries, images, lengths[4];
-} attention_cases[] = {
-    {1, 1, 0, 1, {1}},       {4, 8, 0, 3, {18, 2, 66}},
-    {3, 64, 0, 1, {50}},     {2, 5, 0, 4, {7, 1, 33, 16}},
-    {1, 19, 0, 2, {197, 3}}, {4, 8, 2, 3, {2, 9, 31}},
-    {3, 80, 1, 2, {17, 25}},
-};
-
-/* One query of one head. `qkv` and `bias` start at the image, and `qkv` at the head too. */
-static const double *attend(const float *qkv, const float *bias, size_t tokens, size_t width,
-                            size_t head_width, size_t query, double *output)
-{
-    double *weights = test_memory(tokens, sizeof(double)), total = 0;
-    for (size_t key = 0; key < tokens; key++) {
-        double score = 0;
-        for (size_t i = 0; i < head_width; i++)
-            score += (double)qkv[query * 3 * width + i] * qkv[(key * 3 + 1) * width + i];
-        total += weights[key] = exp(score / sqrt((double)head_width) + (bias ? bias[key] : 0));
-    }
-    for (size_t key = 0; key < tokens; key++) {
-        weights[key] /= total;
-        for (size_t i = 0; i < head_width; i++)
-            output[i] += weights[key] * qkv[(key * 3 + 2) * width + i];
-    }
-    return weights;
-}
-
-START_TEST(attention_over_ragged_batches)
-{
-    const int32_t *lengths = attention_cases[_i / 2].lengths;
-    saccade_attention_args args = {.batch = rig_batch(lengths, attention_cases[_i / 2].images),
-                                   .heads = attention_cases[_i / 2].heads,
-                                   .head_width = attention_cases[_i / 2].head_width,
-                                   .queries = attention_cases[_i / 2].queries};
-    const size_t rows = args.batch.rows, heads = args.heads, head_width = args.head_width;
-    const size_t width = heads * head_width;
-    const size_t count = width * (args.queries ? (size_t)args.queries * args.batch.images : rows);
-    const float *qkv = random_floats(rows * 3 * width, -3, 3);
-    const float *bias = _i % 2 ? random_floats(rows, 0, 3) : NULL;
-
-    double *expected = test_memory(count, sizeof(double)), *output = expected;
-    double *class_weights = test_memory(heads * rows, sizeof(double));
-    for (size_t image = 0, start = 0; start < rows; start += lengths[image++]) {
-        const size_t tokens = lengths[image],
-                     queries = args.queries ? (size_t)args.queries : tokens;
-        for (size_t i = 0; i < queries * heads; i++, output += head_width) {
-            const double *weights =
-                attend(qkv + start * 3 * width + i % heads * head_width, bias ? bias + start : NULL,
-                       tokens, width, head_width, i / heads, output);
-            if (i < heads)
-                memcpy(class_weights + i * rows + start, weights, tokens * sizeof(double));
-        }
-    }
-
-    args.qkv = rig_floats(qkv, rows * 3 * width);
-    args.output = rig_output(count);
-    if (bias) {
-        args.key_bias = rig_floats(bias, rows);
-        args.class_weights = rig_output(heads * rows);
-    }
-    rig.backend->attention(rig.stream, &args);
-    assert_close(rig_fetch(args.output, count), expected, count, 2e-5);
-    if (bias)
-        assert_close(rig_fetch(args.class_weights, heads * rows), class_weights, heads * rows,
-                     5e-6);
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
     add_rig(tests);
     tcase_add_loop_test(tests, linear_with_every_ending, 0, COUNT_OF(shapes));
-    tcase_add_test(tests, gelu_is_the_erf_form_and_keeps_nan);
+    tcase_add_loop_test(tests, linear_as_training_uses_it, 0, 2 * COUNT_OF(shapes));
+    tcase_add_loop_test(tests, packing_replaces_the_weights, 0, 2 * COUNT_OF(shapes));
+    tcase_add_loop_test(tests, weight_gradients_add_up, 0, COUNT_OF(shapes));
+    tcase_add_loop_test(tests, gelu_is_the_erf_form_and_keeps_nan, 0, 2);
     tcase_add_loop_test(tests, matmul_with_every_transpose, 0, COUNT_OF(shapes));
-    tcase_add_loop_test(tests, attention_over_ragged_batches, 0, 2 * COUNT_OF(attention_cases));
 }

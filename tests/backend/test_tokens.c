@@ -31,6 +31,57 @@ START_TEST(layer_norm_in_place_and_far_from_zero)
 }
 END_TEST
 
+START_TEST(layer_norm_backward_with_each_residual)
+{
+    const size_t width = widths[_i / 3], rows = _i % 2 ? 3 : 37, count = rows * width;
+    const float *input = random_floats(count, 3, 7), *scale = random_floats(width, -2, 2);
+    const float *gradient = random_floats(count, -1, 1), *residual = random_floats(count, -1, 1);
+    const float *before = random_floats(width, -1, 1);
+    double *expected = test_memory(count, sizeof(double)), *x = test_memory(width, sizeof(double));
+    double *scales = test_memory(width, sizeof(double)),
+           *biases = test_memory(width, sizeof(double));
+    for (size_t i = 0; i < width; i++)
+        scales[i] = biases[i] = before[i];
+    for (size_t start = 0; start < count; start += width) {
+        double mean = 0, variance = 0.1, shift = 0, stretch = 0;
+        for (size_t i = 0; i < width; i++)
+            mean += input[start + i] / (double)width;
+        for (size_t i = 0; i < width; i++)
+            variance += pow(input[start + i] - mean, 2) / (double)width;
+        for (size_t i = 0; i < width; i++) {
+            const double flowing = gradient[start + i];
+            x[i] = (input[start + i] - mean) / sqrt(variance);
+            scales[i] += flowing * x[i];
+            biases[i] += flowing;
+            shift += flowing * scale[i] / (double)width;
+            stretch += flowing * scale[i] * x[i] / (double)width;
+        }
+        for (size_t i = 0; i < width; i++)
+            expected[start + i] =
+                ((double)gradient[start + i] * scale[i] - shift - x[i] * stretch) / sqrt(variance) +
+                (_i % 3 ? residual[start + i] : 0);
+    }
+    const saccade_normalize_args args = {(int32_t)rows,
+                                         (int32_t)width,
+                                         0.1F,
+                                         rig_floats(input, count),
+                                         rig_floats(scale, width),
+                                         rig_floats(before, width),
+                                         NULL};
+    saccade_normalize_gradients gradients = {.output = rig_floats(gradient, count),
+                                             .input = _i % 3 == 2 ? rig_filled(residual, count)
+                                                                  : rig_output(count),
+                                             .scale = rig_filled(before, width),
+                                             .bias = rig_filled(before, width)};
+    if (_i % 3)
+        gradients.residual = _i % 3 == 2 ? gradients.input : rig_floats(residual, count);
+    rig.backend->normalize_backward(rig.stream, &args, &gradients);
+    assert_close(rig_fetch(gradients.input, count), expected, count, 2e-5);
+    assert_close(rig_fetch(gradients.scale, width), scales, width, 2e-5);
+    assert_close(rig_fetch(gradients.bias, width), biases, width, 2e-5);
+}
+END_TEST
+
 START_TEST(softmax_of_extreme_rows)
 {
     const size_t width = widths[_i];
@@ -86,6 +137,63 @@ START_TEST(positions_follow_the_patch_lists)
 }
 END_TEST
 
+START_TEST(first_tokens_go_back_among_zeros)
+{
+    const size_t width = widths[_i], starts[] = {0, 2, 11};
+    const saccade_batch batch = rig_batch((int32_t[]){2, 9, 4}, 3);
+    const float *kept = random_floats(6 * width, -1, 1);
+    float *expected = test_memory(15 * width, sizeof(float)), *output = rig_output(15 * width);
+    for (size_t image = 0; image < 3; image++)
+        memcpy(expected + starts[image] * width, kept + 2 * image * width,
+               2 * width * sizeof(float));
+    rig.backend->first_tokens_backward(rig.stream, &batch, 2, (int32_t)width,
+                                       rig_floats(kept, 6 * width), output);
+    ck_assert_mem_eq(rig_fetch(output, 15 * width), expected, 15 * width * sizeof(float));
+}
+END_TEST
+
+enum { PICKS = 6, ENTRIES = 4 };
+static const int32_t picks[PICKS] = {3, 0, 3, 3, 2, 0};
+
+START_TEST(rows_are_gathered_with_each_addend)
+{
+    const size_t width = widths[_i / 3], count = PICKS * width;
+    const float *table = random_floats(ENTRIES * width, -1, 1),
+                *addend = random_floats(count, -1, 1);
+    double *expected = test_memory(count, sizeof(double));
+    for (size_t i = 0; i < count; i++)
+        expected[i] =
+            (double)table[picks[i / width] * width + i % width] + (_i % 3 ? addend[i] : 0);
+    float *output = _i % 3 == 2 ? rig_filled(addend, count) : rig_output(count);
+    const float *addends[] = {NULL, rig_floats(addend, count), output};
+    rig.backend->gather_rows(rig.stream, PICKS, (int32_t)width, rig_copy(picks, sizeof picks),
+                             rig_floats(table, ENTRIES * width), addends[_i % 3], output);
+    assert_close(rig_fetch(output, count), expected, count, 2e-7);
+}
+END_TEST
+
+START_TEST(rows_are_scattered_and_summed_onto_what_is_there)
+{
+    const size_t width = widths[_i], count = ENTRIES * width;
+    const float *before = random_floats(count, -1, 1), *input = random_floats(PICKS * width, -1, 1);
+    double *scattered = test_memory(count, sizeof(double));
+    double *summed = test_memory(count, sizeof(double));
+    for (size_t i = 0; i < count; i++)
+        scattered[i] = summed[i] = before[i];
+    for (size_t i = 0; i < PICKS * width; i++) {
+        scattered[picks[i / width] * width + i % width] += input[i];
+        summed[i % width] += input[i];
+    }
+    const float *rows = rig_floats(input, PICKS * width);
+    float *table = rig_filled(before, count), *total = rig_filled(before, width);
+    rig.backend->scatter_rows(rig.stream, PICKS, (int32_t)width, rig_copy(picks, sizeof picks),
+                              rows, table);
+    rig.backend->sum_rows(rig.stream, PICKS, (int32_t)width, rows, total);
+    assert_close(rig_fetch(table, count), scattered, count, 1e-6);
+    assert_close(rig_fetch(total, width), summed, width, 1e-6);
+}
+END_TEST
+
 typedef struct tally {
     atomic_int visits[200], clashes, busy[64];
 } tally;
@@ -119,5 +227,10 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, softmax_of_extreme_rows, 0, COUNT_OF(widths));
     tcase_add_loop_test(tests, first_and_mean_tokens, 0, COUNT_OF(widths));
     tcase_add_loop_test(tests, positions_follow_the_patch_lists, 0, COUNT_OF(widths));
+    tcase_add_loop_test(tests, layer_norm_backward_with_each_residual, 0, 3 * COUNT_OF(widths));
+    tcase_add_loop_test(tests, first_tokens_go_back_among_zeros, 0, COUNT_OF(widths));
+    tcase_add_loop_test(tests, rows_are_gathered_with_each_addend, 0, 3 * COUNT_OF(widths));
+    tcase_add_loop_test(tests, rows_are_scattered_and_summed_onto_what_is_there, 0,
+                        COUNT_OF(widths));
     tcase_add_test(tests, parallel_runs_each_tile_once);
 }
