@@ -61,6 +61,12 @@ static gaze *gaze_of(const saccade_episode *episode)
     return episode->viewer->eye.gazes;
 }
 
+/* An episode uses only the first gaze. */
+static uint8_t *spare_picture(const saccade_episode *episode)
+{
+    return episode->viewer->eye.gazes[1].picture;
+}
+
 static saccade_status look_on_lane(void *user, int32_t tile, int32_t worker, engine *lane)
 {
     (void)tile;
@@ -154,6 +160,23 @@ saccade_status saccade_episode_propose(saccade_episode *episode, int32_t *x, int
     return SACCADE_OK;
 }
 
+/* The region goes on a spare picture, since later fixations may cut from the episode's own. */
+static saccade_status look_at_region(saccade_episode *episode, const saccade_image *region,
+                                     corner corner)
+{
+    gaze *gaze = gaze_of(episode);
+    uint8_t *own = gaze->picture;
+    gaze->picture = spare_picture(episode);
+    saccade_status status =
+        sense_region(config_of(episode), region, corner, &episode->viewer->scratch, gaze);
+    if (status == SACCADE_OK) {
+        gaze->count++;
+        status = look(episode);
+    }
+    gaze->picture = own;
+    return status;
+}
+
 saccade_status saccade_episode_fixate(saccade_episode *episode, int32_t x, int32_t y,
                                       const saccade_image *region)
 {
@@ -165,8 +188,8 @@ saccade_status saccade_episode_fixate(saccade_episode *episode, int32_t x, int32
     corner *corner = &gaze->fixations[gaze->count];
     TRY(corner_of_fixation(config_of(episode), x, y, corner));
     if (region)
-        TRY(sense_region(config_of(episode), region, *corner, &episode->viewer->scratch, gaze));
-    else if (!episode->has_picture)
+        return look_at_region(episode, region, *corner);
+    if (!episode->has_picture)
         return FAIL(SACCADE_ERROR_ARGUMENT,
                     "the episode began with an overview, so a fixation needs its region's pixels");
     gaze->count++;
@@ -194,7 +217,7 @@ saccade_status saccade_episode_reconstruct(saccade_episode *episode, saccade_ima
     REQUIRE(episode);
     const eye *eye = &episode->viewer->eye;
     TRY(read_head(episode, SACCADE_HEAD_RECONSTRUCTOR, eye->staging));
-    uint8_t *picture = eye->gazes[1].picture; /* an episode uses only the first gaze */
+    uint8_t *picture = spare_picture(episode);
     for (int32_t i = 0; i < picture_size(config_of(episode)); i++)
         picture[i] = (uint8_t)lrintf(255 * fminf(fmaxf(eye->staging[i], 0), 1));
     return picture_to_image(config_of(episode), picture, image);

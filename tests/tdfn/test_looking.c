@@ -265,6 +265,25 @@ START_TEST(four_threads_share_one_model)
 }
 END_TEST
 
+START_TEST(a_supplied_region_leaves_the_image_as_it_was)
+{
+    const uint8_t *picture = prepared_pixels(images[3]);
+    saccade_image *own = region_at(picture, 6, 6);
+    saccade_episode *episodes[2];
+    for (int i = 0; i < 2; i++) {
+        episodes[i] = create_episode(model, "");
+        ASSERT_OK(saccade_episode_begin(episodes[i], images[3]));
+        ASSERT_OK(saccade_episode_fixate(episodes[i], 5, 5, images[4]));
+        ASSERT_OK(saccade_episode_fixate(episodes[i], 6, 6, i ? own : NULL));
+    }
+    ck_assert(same_answer(saccade_episode_result(episodes[0]), 0,
+                          saccade_episode_result(episodes[1]), 0));
+    saccade_episode_destroy(episodes[0]);
+    saccade_episode_destroy(episodes[1]);
+    saccade_image_destroy(own);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, open_scene, close_scene);
@@ -276,4 +295,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_threshold_stops_at_the_first_sure_answer);
     tcase_add_test(tests, macs_match_a_hand_count);
     tcase_add_test(tests, four_threads_share_one_model);
+    tcase_add_test(tests, a_supplied_region_leaves_the_image_as_it_was);
 }
