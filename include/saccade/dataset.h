@@ -10,6 +10,7 @@ typedef struct saccade_dataset saccade_dataset;
 /* Reads `split` and `max_pixels`. Photos are listed now and decoded when asked for. */
 SACCADE_API saccade_status saccade_dataset_open(const char *folder, const saccade_options *options,
                                                 saccade_dataset **dataset);
+
 /* Copies `count` pictures from the caller's arrays. Each lies like `first`, and `picture_stride`
  * bytes after the one before. A class is an index into `names`; with no names (NULL and 0) its
  * label is its number. */

@@ -104,6 +104,32 @@ saccade_status saccade_dataset_open(const char *folder, const saccade_options *o
     return status;
 }
 
+saccade_status saccade_dataset_from_arrays(const saccade_view *first, int64_t picture_stride,
+                                           const int32_t *classes, size_t count,
+                                           const char *const *names, size_t name_count,
+                                           saccade_dataset **dataset)
+{
+    REQUIRE(dataset);
+    *dataset = NULL;
+    if (count == 0)
+        return FAIL(SACCADE_ERROR_ARGUMENT, "a data set needs at least one picture");
+    REQUIRE(first);
+    REQUIRE(classes);
+    saccade_dataset *made = calloc(1, sizeof *made);
+    if (!made)
+        return FAIL_MEMORY();
+    made->folder = strdup("the arrays");
+    saccade_status status =
+        made->folder ? dataset_copy_labels(made, classes, count, names, name_count) : FAIL_MEMORY();
+    if (status == SACCADE_OK)
+        status = dataset_copy_pictures(made, first, picture_stride);
+    if (status == SACCADE_OK)
+        *dataset = made;
+    else
+        saccade_dataset_destroy(made);
+    return status;
+}
+
 void saccade_dataset_destroy(saccade_dataset *dataset)
 {
     if (!dataset)
@@ -171,10 +197,10 @@ saccade_status saccade_dataset_image(const saccade_dataset *dataset, size_t samp
         return FAIL(SACCADE_ERROR_ARGUMENT, "%s: there is no sample %zu among %zu", dataset->folder,
                     sample, saccade_dataset_count(dataset));
     if (dataset->pixels.data) {
-        const size_t width = (size_t)dataset->width;
+        const size_t row_size = (size_t)dataset->width * format_channels(dataset->format);
         const saccade_image stored =
-            image_over((const uint8_t *)dataset->pixels.data + sample * width * dataset->height,
-                       dataset->width, dataset->height, width, SACCADE_FORMAT_GRAY);
+            image_over((const uint8_t *)dataset->pixels.data + sample * row_size * dataset->height,
+                       dataset->width, dataset->height, row_size, dataset->format);
         return image_flatten(&stored, image);
     }
     const dataset_sample *entry = sample_at(dataset, sample);

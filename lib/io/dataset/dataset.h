@@ -1,4 +1,4 @@
-/* What the readers of the three layouts share. */
+/* What the sources of a data set share. */
 #ifndef SACCADE_IO_DATASET_H
 #define SACCADE_IO_DATASET_H
 
@@ -22,15 +22,15 @@ typedef struct dataset_sample {
 } dataset_sample;
 
 struct saccade_dataset {
-    char *folder;
+    char *folder;     /* for arrays, what errors call them */
     char *label_file; /* NULL for class folders */
     saccade_options *image_options;
     byte_list text, samples;
-    byte_list pixels; /* IDX only: every sample's grey pixels */
-    int32_t width, height;
+    byte_list pixels; /* IDX and arrays: every sample's packed pixels */
+    int32_t width, height, format;
 };
 
-/* `file` is absolute or relative to the folder; it is empty for IDX. */
+/* `file` is absolute or relative to the folder; it is empty for IDX and arrays. */
 saccade_status dataset_add(saccade_dataset *dataset, const char *file, const char *label,
                            size_t line);
 
@@ -41,6 +41,12 @@ void dataset_locate_error(const saccade_dataset *dataset, size_t sample);
 saccade_status dataset_read_labels_csv(saccade_dataset *dataset);
 saccade_status dataset_read_idx(saccade_dataset *dataset, const saccade_options *options);
 saccade_status dataset_read_class_folders(saccade_dataset *dataset, const folder_listing *listing);
+
+/* The labels come first, and say how many pictures there are. */
+saccade_status dataset_copy_labels(saccade_dataset *dataset, const int32_t *classes, size_t count,
+                                   const char *const *names, size_t name_count);
+saccade_status dataset_copy_pictures(saccade_dataset *dataset, const saccade_view *first,
+                                     int64_t stride);
 
 /* -1 unless the label is a whole number. Spreadsheets and pandas may write 7 as 7.0. */
 int64_t dataset_class_number(const char *text);

@@ -129,6 +129,7 @@ static saccade_status read_pair(saccade_dataset *dataset, const saccade_options 
                     labels->sizes[0], images->sizes[0]);
     dataset->height = (int32_t)images->sizes[1];
     dataset->width = (int32_t)images->sizes[2];
+    dataset->format = SACCADE_FORMAT_GRAY;
     for (size_t i = 0; i < labels->data.size; i++) {
         char label[4];
         snprintf(label, sizeof label, "%u", (uint8_t)labels->data.data[i]);
