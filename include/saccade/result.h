@@ -11,6 +11,13 @@ typedef struct saccade_result saccade_result;
 SACCADE_API saccade_status saccade_result_create(saccade_result **result);
 SACCADE_API void saccade_result_destroy(saccade_result *result);
 
+/* Has each classify call that fills the result also copy what the model saw into `pixels`, which
+ * saves resizing an image again to draw on it. The inputs lie packed, one after another: RGB for
+ * SMT, and with the model's channels for TDFN. A call that needs more than `size` bytes fails.
+ * Only those calls touch the pixels, and NULL ends the copying. */
+SACCADE_API saccade_status saccade_result_set_input_buffer(saccade_result *result, uint8_t *pixels,
+                                                           size_t size);
+
 /* The number of images answered: 0 after a failed call. */
 SACCADE_API size_t saccade_result_count(const saccade_result *result);
 

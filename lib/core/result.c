@@ -21,6 +21,14 @@ void saccade_result_destroy(saccade_result *result)
     free(result);
 }
 
+saccade_status saccade_result_set_input_buffer(saccade_result *result, uint8_t *pixels, size_t size)
+{
+    REQUIRE(result);
+    result->inputs = pixels;
+    result->input_room = size;
+    return SACCADE_OK;
+}
+
 static void lay_out(saccade_result *result, carver *carver)
 {
     const result_shape *shape = &result->shape;
@@ -38,6 +46,10 @@ static void lay_out(saccade_result *result, carver *carver)
 saccade_status result_reserve(saccade_result *result, result_shape shape)
 {
     result->count = 0;
+    if (result->inputs && result->input_room / shape.input_size < shape.images)
+        return FAIL(SACCADE_ERROR_ARGUMENT,
+                    "the input buffer's %zu bytes cannot hold %zu inputs of %zu bytes",
+                    result->input_room, shape.images, shape.input_size);
     result->shape = shape;
     carver measure = {0};
     lay_out(result, &measure);
@@ -46,6 +58,13 @@ saccade_status result_reserve(saccade_result *result, result_shape shape)
     memset(result->patch_starts, 0, (shape.images + 1) * sizeof(size_t));
     memset(result->fixation_counts, 0, shape.images * sizeof(int32_t));
     return SACCADE_OK;
+}
+
+void result_keep_inputs(saccade_result *result, size_t first, size_t count, const uint8_t *pixels)
+{
+    const size_t size = result->shape.input_size;
+    if (result->inputs)
+        memcpy(result->inputs + first * size, pixels, count * size);
 }
 
 saccade_status result_finish(saccade_result *result)

@@ -10,6 +10,7 @@ typedef struct result_shape {
     size_t images, class_count, embedding_size;
     size_t patches;        /* of all the images */
     size_t most_fixations; /* of one */
+    size_t input_size;     /* of one, in bytes */
 } result_shape;
 
 /* Each array lists the images one after another. */
@@ -21,10 +22,15 @@ struct saccade_result {
     int32_t *patches, *fixation_counts, *fixations;
     float *logits, *probabilities, *embeddings;
     host_buffer memory;
+    uint8_t *inputs; /* the caller's, or NULL */
+    size_t input_room;
 };
 
 /* Empties the result and makes room for an answer, which starts with no patches or fixations. */
 saccade_status result_reserve(saccade_result *result, result_shape shape);
+
+/* Copies the inputs of `count` images from `first` on, if the caller asked for them. */
+void result_keep_inputs(saccade_result *result, size_t first, size_t count, const uint8_t *pixels);
 
 /* Makes the answer readable, unless it holds NaN or infinity. */
 saccade_status result_finish(saccade_result *result);

@@ -11,4 +11,10 @@
 saccade_status prepare_rows(const vit_config *config, const saccade_image *image, int32_t first,
                             int32_t end, host_buffer *scratch, uint8_t *rgb);
 
+/* The bytes of one prepared image. */
+static inline size_t input_size(const vit_config *config)
+{
+    return 3 * (size_t)config->input_width * config->input_height;
+}
+
 #endif

@@ -113,11 +113,6 @@ static void lay_out(void *user, carver *carver)
     tokens->patches = session->ranking.patches;
 }
 
-static size_t input_size(const vit_config *config)
-{
-    return 3 * (size_t)config->input_width * config->input_height;
-}
-
 static saccade_status prepare_band(void *user, int32_t tile, int32_t worker, engine *lane)
 {
     (void)lane;
@@ -206,6 +201,7 @@ static saccade_status classify_tile(smt_session *session, size_t first, const in
     TRY(engine_carve(engine, lay_out, session));
 
     TRY(upload_pixels(session));
+    result_keep_inputs(result, first, images, session->pixels.data);
     engine->backend->upload(engine->stream, session->starts, session->host_starts,
                             (images + 1) * sizeof(int32_t));
     const size_t *starts = result->patch_starts + first;

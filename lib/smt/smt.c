@@ -72,8 +72,8 @@ static saccade_status reserve_result(const vit_config *config, size_t images, co
                         "patches must be from 1 to %d for this model, not %d", total, count);
         patches += count;
     }
-    TRY(result_reserve(
-        result, (result_shape){images, config->class_count, config->block.width, patches, 0}));
+    TRY(result_reserve(result, (result_shape){images, config->class_count, config->block.width,
+                                              patches, 0, input_size(config)}));
     for (size_t i = 0; i < images; i++)
         result->patch_starts[i + 1] = result->patch_starts[i] + (counts ? counts[i] : common);
     return SACCADE_OK;

@@ -40,7 +40,8 @@ void put_back_viewer(saccade_tdfn *model, viewer *viewer)
 result_shape model_result_shape(const saccade_tdfn *model, size_t images, int32_t most_fixations)
 {
     const tdfn_config *config = &model->network.config;
-    return (result_shape){images, config->class_count, config->block.width, 0, most_fixations};
+    return (result_shape){images, config->class_count, config->block.width,
+                          0,      most_fixations,      picture_size(config)};
 }
 
 saccade_status check_head(const saccade_tdfn *model, int32_t head, size_t count)
