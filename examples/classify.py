@@ -11,6 +11,8 @@ import libsaccade as sc
 
 def main(name: str, photo: str, picture: str) -> None:
     with sc.load(name) as model:
+        if not isinstance(model, sc.SMT):
+            sys.exit(f"{name} chooses fixations, not patches")
         result = model.classify(photo, patches=model.patch_count // 4)
     for prediction in result.top(3):
         print(f"{prediction.probability:6.1%}  {prediction.label}")

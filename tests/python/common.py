@@ -11,6 +11,7 @@ MODELS = ROOT / "tests/fixtures/models"
 VIT = MODELS / "hf-vit"
 PHOTOS = sorted((MODELS / "photos").glob("*.png"))
 CAT = ROOT / "examples/cat.jpg"
+TINY = {"image_size": 16, "width": 8, "depth": 1, "heads": 2, "mlp_width": 16}  # a TDFN
 
 sys.path.append(str(ROOT / "tests/command"))  # for its mock hub
 

@@ -9,7 +9,7 @@ import threading
 import libsaccade as sc
 import pytest
 from common import CAT, ROOT, VIT, hub_files, python
-from libsaccade import _arrays, _image, _native, _options, _smt
+from libsaccade import _arrays, _episode, _image, _load, _native, _options, _smt, _tdfn
 from numpy.testing import assert_array_equal
 
 HEADERS = "".join(
@@ -35,7 +35,7 @@ def test_every_function_is_bound_as_its_header_declares():
         return code if code in (None, *scalars.values()) else "P"
 
     functions = re.findall(r"SACCADE_API ([\w *]+?)saccade_(\w+)\(([^)]*)\);", HEADERS)
-    needless = {"image_wrap", "result_count", "options_parse"}
+    needless = {"image_wrap", "options_parse"}
     needless |= {f"options_get_{kind}" for kind in ("int", "float", "string")}
     assert {name for _, name, _ in functions} - needless == set(_native.SIGNATURES)
     for result, name, arguments in functions:
@@ -47,6 +47,10 @@ def test_every_function_is_bound_as_its_header_declares():
 def test_constants_follow_the_headers():
     assert constants("STAGE") == {name: i for i, name in enumerate(sc.STAGES)}
     assert constants("SMT") == {name: i for i, name in enumerate(_smt._PROPERTIES)}
+    assert constants("TDFN") == {name: i for i, name in enumerate(_tdfn._PROPERTIES)}
+    assert constants("HEAD") == {name: i for i, name in enumerate(_episode.HEADS)}
+    assert constants("METRIC") == {name: i for i, name in enumerate(sc.Metrics._fields[:-1])}
+    assert constants("KIND") == {kind.__name__.lower(): i for i, kind in _load._KINDS.items()}
     assert constants("SCOPE") == {name: 1 << i for i, name in enumerate(_options._SCOPE_NAMES)}
     assert constants("FORMAT") == {name: form for name, (form, _) in _arrays._FORMATS.items()}
     assert constants("FILTER") == _image._FILTERS

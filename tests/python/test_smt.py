@@ -9,6 +9,8 @@ import numpy as np
 import PIL.Image
 import pytest
 from common import CAT, MODELS, PHOTOS, VIT
+from libsaccade import _result
+from libsaccade._native import lib
 from numpy.testing import assert_allclose, assert_array_equal
 
 
@@ -48,6 +50,8 @@ def test_saliency_settings_come_from_the_checkpoint_unless_given():
         model = sc.load(MODELS / "smt-linear", **given)
         selector = sc.Selector(patch_size=4, sigma_surround=3, tau=used)
         assert_array_equal(model.classify(CAT).patches, selector.select(model.prepare(CAT), 8))
+        for chain in (model.saliency(), pickle.loads(pickle.dumps(model.saliency()))):
+            assert_array_equal(chain(CAT), sc.saliency(CAT, sigma_surround=3, tau=used))
 
 
 def test_every_kind_of_input_agrees(model):
@@ -133,13 +137,22 @@ def test_a_result_draws_the_pixels_of_its_call(model, size):
     model.close()
     assert caller() is None
     for each in (result, pickle.loads(pickle.dumps(result))):
-        drawn = np.asarray(PIL.Image.open(io.BytesIO(each._repr_png_())), int)
-        assert np.abs(drawn - np.asarray(expected)).mean() <= (0 if size == (32, 32) else 4)
+        assert_array_equal(PIL.Image.open(io.BytesIO(each._repr_png_())), expected)
 
 
-def test_old_results_let_go_of_their_pictures(model, rgb):
-    results = [model.classify(rgb, [0]) for _ in range(300)]
-    assert [np.ptp(np.asarray(results[i].draw())[200]) > 0 for i in (0, -1)] == [False, True]
+def test_a_batch_draws_without_resizing_again(model, monkeypatch):
+    photos = PHOTOS * 10  # more than the library takes at once
+    seen = model.prepare(photos[-1]).resize(224, 224)
+    monkeypatch.setattr(lib, "saccade_smt_prepare", None)
+    result = model.classify(photos, 4)[-1]
+    assert_array_equal(result.draw(), sc.draw_patches(seen, result.patches, 56))
+
+
+def test_old_results_let_go_of_their_pictures(model, rgb, monkeypatch):
+    monkeypatch.setattr(_result, "_SMALL_INPUT", 0)  # as for an input of 224 x 224
+    results = [model.classify(rgb, [0]) for _ in range(300)] + model.classify([rgb] * 17, [0])
+    kept = [np.ptp(np.asarray(results[i].draw())[200]) > 0 for i in (0, 299, 300)]
+    assert kept == [False, True, False]
 
 
 def test_results_pickle_and_outlive_everything(model):

@@ -5,11 +5,13 @@ import libsaccade as sc
 sc.saliency("cat.jpg", tau=0.3)  # a float32 array, height x width
 model = sc.load("google/vit-base-patch16-224", threads=2)
 model.classify("cat.jpg", patches=49).label
+sc.load("tdfn-mnist").classify("digit.png", threshold=0.99).fixations
 """
 
 from ._context import Context
 from ._dataset import Dataset
 from ._draw import draw_heat_map, draw_patches
+from ._episode import Episode
 from ._errors import (
     ArgumentError,
     BackendError,
@@ -31,6 +33,8 @@ from ._result import Prediction, Result
 from ._saliency import STAGES, Saliency, saliency
 from ._selector import Selector
 from ._smt import SMT
+from ._tdfn import TDFN
+from ._trainer import Metrics, Trainer, train
 
 __version__: str = _lib.saccade_version().decode()
 
@@ -38,16 +42,19 @@ __all__ = [
     "OPTIONS",
     "SMT",
     "STAGES",
+    "TDFN",
     "ArgumentError",
     "BackendError",
     "Context",
     "Dataset",
+    "Episode",
     "Error",
     "FileError",
     "FormatError",
     "Image",
     "ImageLike",
     "LimitError",
+    "Metrics",
     "NumericError",
     "Option",
     "OptionError",
@@ -56,12 +63,14 @@ __all__ = [
     "Result",
     "Saliency",
     "Selector",
+    "Trainer",
     "UnsupportedError",
     "draw_heat_map",
     "draw_patches",
     "fetch",
     "load",
     "saliency",
+    "train",
 ]
 
 # Tracebacks and pickles then use the public names.

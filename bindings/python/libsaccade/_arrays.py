@@ -38,7 +38,7 @@ _TYPES: dict[np.dtype[Any], int] = {_UINT8: 1, np.dtype(np.uint16): 2, np.dtype(
 _VIEW_SIZE = ctypes.sizeof(View)
 
 
-def _only_layout(shape: tuple[int, ...]) -> str:
+def _only_layout(shape: tuple[int, ...], expect_grey: bool) -> str:
     if len(shape) == 2:
         return "HW"
     if len(shape) not in (3, 4):
@@ -55,6 +55,13 @@ def _only_layout(shape: tuple[int, ...]) -> str:
         )
     if last:
         return batch + "HWC"
+    if expect_grey and not batch:
+        if not first:
+            return "NHW"
+        raise ArgumentError(
+            f"an array of shape {shape} could be one image or a batch of grey ones; pass "
+            'layout="CHW" or layout="NHW"'
+        )
     if not batch and shape[0] not in (1, 3):
         planar = ', or layout="CHW" for one RGBA image' if first else ""
         raise ArgumentError(
@@ -66,10 +73,12 @@ def _only_layout(shape: tuple[int, ...]) -> str:
     return batch + "CHW"
 
 
-def arrange(array: NDArray[Any], layout: str | None) -> tuple[NDArray[Any], bool]:
+def arrange(
+    array: NDArray[Any], layout: str | None, expect_grey: bool = False
+) -> tuple[NDArray[Any], bool]:
     """A view with its channels last, and whether it is a batch."""
     if layout is None:
-        layout = _only_layout(array.shape)
+        layout = _only_layout(array.shape, expect_grey)
     elif layout not in _LAYOUTS:
         raise ArgumentError(f"layout must be one of {', '.join(_LAYOUTS)}, not {layout!r}")
     elif len(layout) != array.ndim:

@@ -38,6 +38,12 @@ class Context(Handle[Pointer]):
         """One line on the kernels and libraries in use."""
         return self._text(lib.saccade_context_description)
 
+    def _share(self) -> Context:
+        """The same threads through another handle, which stays open when this one is closed."""
+        shared = Context.__new__(Context)
+        vars(shared).update(vars(self))
+        return shared
+
     def _text(self, getter: Any) -> str:
         pointer = self._open()  # owns the string
         return str(getter(pointer), errors="replace")

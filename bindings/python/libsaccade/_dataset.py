@@ -4,25 +4,33 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from ctypes import c_char_p
+from ctypes import byref, c_char_p
 from functools import partial
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from . import _options
-from ._errors import check
+from ._arrays import arrange, in_library_type, view_of
+from ._errors import ArgumentError, OptionError, check
 from ._handle import Handle, Pointer
 from ._image import Image, new_image
 from ._native import lib
-from ._values import Indices, Path, absolute, c_text
+from ._values import Indices, Path, absolute, as_array, c_text
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 
 class Dataset(Handle[Pointer]):
     """A folder with labels.csv, with class subfolders, or with IDX files. Threads may share one.
 
     Takes `split` and `max_pixels`. `dataset[i]` is an image and its label, decoded when asked for.
+    `Dataset.from_arrays` makes one with no folder.
     """
+
+    folder: str | None
+    _channels: int  # that the library keeps of arrays
 
     def __init__(self, folder: Path, **options: Any) -> None:
         settings = _options.create("Dataset", _options.DATASET | _options.IMAGE, **options)
@@ -31,6 +39,45 @@ class Dataset(Handle[Pointer]):
             lib.saccade_dataset_destroy, lib.saccade_dataset_open, c_text(self.folder), settings
         )
         self._samples = range(lib.saccade_dataset_count(pointer))
+
+    @classmethod
+    def from_arrays(
+        cls,
+        images: ArrayLike,
+        labels: ArrayLike,
+        *,
+        layout: str | None = None,
+        channels: str | None = None,
+        value_range: tuple[float, float] | None = None,
+    ) -> Dataset:
+        """Copies a batch array, and a label for each of its images: whole numbers or strings.
+
+        Three axes are N x H x W. The keywords are those of `Image`.
+        """
+        pixels = as_array(images)
+        is_batch = pixels.ndim > 2
+        if is_batch:
+            pixels, is_batch = arrange(pixels, layout or ("NHW" if pixels.ndim == 3 else None))
+        if not is_batch or not len(pixels):
+            raise ArgumentError(
+                "images must be one array of N x H x W or N x H x W x C, with at least one image, "
+                f"not of shape {pixels.shape}"
+            )
+        classes, names = _classes(labels)
+        if len(classes) != len(pixels):
+            raise ArgumentError(f"there are {len(classes)} labels for {len(pixels)} images")
+        pixels, black, white = in_library_type(pixels, value_range)
+        dataset = cls.__new__(cls)
+        dataset._held = Pointer(
+            lib.saccade_dataset_destroy,
+            lib.saccade_dataset_from_arrays,
+            *(byref(view_of(pixels[0], channels, black, white)), pixels.strides[0]),
+            *(classes.ctypes.data, len(classes)),
+            *((c_char_p * len(names))(*map(c_text, names)), len(names)),
+        )
+        dataset.folder, dataset._samples = None, range(len(classes))
+        dataset._channels = min(pixels.shape[-1], 3)
+        return dataset
 
     def __len__(self) -> int:
         return len(self._samples)
@@ -64,11 +111,43 @@ class Dataset(Handle[Pointer]):
         return classes
 
     def __repr__(self) -> str:
-        return f"<libsaccade.Dataset {self.folder!r}, {len(self)} images>"
+        origin = repr(self.folder) if self.folder else "from arrays"
+        return f"<libsaccade.Dataset {origin}, {len(self)} images>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         self._open()
-        return partial(type(self), **self._keywords), (self.folder,)
+        if self.folder:
+            return partial(type(self), **self._keywords), (self.folder,)
+        first = self._image(0)
+        pixels = np.empty((len(self), first.height, first.width, self._channels), np.uint8)
+        for sample, image in enumerate(self.images):
+            pixels[sample] = image.to_array()[..., : self._channels]
+        return partial(type(self).from_arrays, layout="NHWC"), (pixels, self.labels)
+
+
+def _name(label: object) -> str:
+    if isinstance(label, bytes):
+        label = label.decode(errors="surrogateescape")
+    elif isinstance(label, float) and label.is_integer():
+        label = int(label)
+    if not isinstance(label, str | int | np.integer) or label == "":
+        raise OptionError(f"a label must be a whole number or a string with text, not {label!r}")
+    return str(label)
+
+
+def _classes(labels: ArrayLike) -> tuple[Indices, list[str]]:
+    """Each sample's index among the distinct labels, and those as text."""
+    # NumPy would turn a missing label among strings into the text "nan".
+    has_text = isinstance(labels, list | tuple) and any(isinstance(each, str) for each in labels)
+    array = np.array(labels, object) if has_text else as_array(labels)
+    if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
+        raise ArgumentError(
+            f"labels must be a flat list, not of shape {array.shape}; for one-hot rows, pass "
+            "labels.argmax(axis=1)"
+        )
+    names: dict[str, int] = {}
+    classes = [names.setdefault(_name(each), len(names)) for each in array.reshape(-1).tolist()]
+    return np.array(classes, np.int32), list(names)
 
 
 class _LazyImages(Sequence[Image]):

@@ -147,7 +147,7 @@ def from_array(
     view = view_of(pixels, channels, black, white)
     image = Pointer(lib.saccade_image_destroy, lib.saccade_image_from_view, byref(view))
     if pixels.itemsize == 1:  # wider samples have been converted
-        image.borrowed = pixels, channels
+        image.borrowed = pixels
     return image
 
 
@@ -174,10 +174,12 @@ def _is_array(source: object) -> bool:
     return any(hasattr(source, name) for name in ("__dlpack__", "__array_interface__", "__array__"))
 
 
-def _arranged(source: object, keywords: dict[str, Any]) -> tuple[NDArray[Any], bool]:
+def _arranged(
+    source: object, keywords: dict[str, Any], expect_grey: bool = False
+) -> tuple[NDArray[Any], bool]:
     if keywords:
         _refuse_others(keywords, ARRAY_KEYWORDS, "an array")
-    return arrange(as_array(source), keywords.get("layout"))
+    return arrange(as_array(source), keywords.get("layout"), expect_grey)
 
 
 def open_image(source: Any, keywords: dict[str, Any]) -> Pointer:
@@ -205,21 +207,22 @@ def open_image(source: Any, keywords: dict[str, Any]) -> Pointer:
 class Images:
     """One image or a batch. Each is opened when it is asked for, which bounds the memory."""
 
-    __slots__ = ("_arranged", "_keywords", "_sources", "count", "is_batch")
+    __slots__ = ("_arranged", "_sources", "count", "is_batch", "keywords", "stack")
     _sources: Any
 
-    def __init__(self, source: Any, keywords: dict[str, Any]) -> None:
-        self._keywords = keywords
+    def __init__(self, source: Any, keywords: dict[str, Any], expect_grey: bool = False) -> None:
+        self.keywords = keywords
         self._arranged = not isinstance(source, list) and _is_array(source)
         if self._arranged:
-            source, self.is_batch = _arranged(source, keywords)
+            source, self.is_batch = _arranged(source, keywords, expect_grey)
         else:
             self.is_batch = isinstance(source, Sequence) and not isinstance(source, _ENCODED)
         self._sources = source if self.is_batch else (source,)
         self.count = len(self._sources)
+        self.stack: NDArray[Any] | None = source if self._arranged and self.is_batch else None
 
     def open(self, index: int) -> Pointer:
-        source, keywords = self._sources[index], self._keywords
+        source, keywords = self._sources[index], self.keywords
         try:
             if self._arranged:
                 return from_array(source, keywords.get("channels"), keywords.get("value_range"))

@@ -5,23 +5,33 @@ from __future__ import annotations
 import os
 import sys
 import weakref
-from collections.abc import Iterator
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
 from . import _options
+from ._batch import Part, open_part
 from ._context import Context, context_for
 from ._handle import Handle, Pointer
-from ._image import Images, image_shape
+from ._image import Images
+from ._native import lib
 from ._progress import Progress, run_long
+from ._result import Answers, Result, Source
 from ._values import Path, absolute, c_text
 
-# A long batch goes to the library in parts, so that its files are never all decoded at once.
-_PART_IMAGES, _PART_PIXELS = 1024, 1 << 26
+BUILT_IN = ("tdfn-mnist",)
+
+State: TypeAlias = tuple[str, dict[str, Any], bytes]
+Kind = TypeVar("Kind", bound="Model")
 
 # By token, so that a pickle finds weights that this process has, or inherited through fork.
 _weights: weakref.WeakValueDictionary[bytes, Pointer] = weakref.WeakValueDictionary()
 # A worker is sent the model with every task, and drops it in between.
 _last_in_worker: dict[bytes, Pointer] = {}
+
+
+def locate(folder: Path) -> str:
+    """A built-in model's name, or else an absolute path."""
+    return str(folder) if folder in BUILT_IN else absolute(folder)
 
 
 class Model(Handle[Pointer]):
@@ -35,6 +45,7 @@ class Model(Handle[Pointer]):
     _context: Context
     _keywords: dict[str, Any]
     _token: bytes
+    _source: Source
 
     def __init__(
         self,
@@ -44,8 +55,8 @@ class Model(Handle[Pointer]):
         progress: Progress | None = None,
         **options: Any,
     ) -> None:
-        """Loads a folder. `load` takes hub ids too."""
-        self._start(absolute(folder), context_for(context, options), options, progress)
+        """Loads a folder or a built-in model. `load` takes hub ids too."""
+        self._start(locate(folder), context_for(context, options), options, progress)
 
     @classmethod
     def _check(cls, options: dict[str, Any]) -> Pointer:
@@ -61,8 +72,7 @@ class Model(Handle[Pointer]):
     ) -> None:
         self.folder, self._keywords = folder, {**options, **context._keywords}
         self._token = token or os.urandom(16)
-        self._context = Context.__new__(Context)  # still open when the caller closes theirs
-        vars(self._context).update(vars(context))
+        self._context = context._share()
         weights = _weights.get(self._token)
         if weights is None:
             settings = self._check(options)
@@ -75,6 +85,27 @@ class Model(Handle[Pointer]):
     def _describe(self, weights: Pointer) -> None:
         """Reads the model's properties into attributes."""
         raise NotImplementedError
+
+    def _answer(self, batch: Images, run: Callable[[Part, Pointer], None]) -> Result | list[Result]:
+        """Goes through the batch in parts, and at least one. `run` fills a C result for each."""
+        source = self._source
+        results: list[Result] = []
+        while True:
+            part = open_part(batch, len(results))
+            count = len(part.handles)
+            pointer = Pointer(lib.saccade_result_destroy, lib.saccade_result_create)
+            answers = Answers(source, pointer)
+            pointer.borrowed = inputs = answers.keep_inputs(count, batch.count)
+            if inputs is not None:
+                lib.saccade_result_set_input_buffer(pointer, inputs.ctypes.data, inputs.size)
+            run(part, pointer)
+            pointer.borrowed = None
+            if not batch.is_batch:
+                return Result(answers, 0)
+            results += [Result(answers, index) for index in range(count)]
+            if len(results) == batch.count:
+                return results
+            del part
 
     @property
     def threads(self) -> int:
@@ -95,11 +126,11 @@ class Model(Handle[Pointer]):
     def __repr__(self) -> str:
         return f"<{'closed ' * self.closed}libsaccade.{type(self).__name__} {self.folder!r}>"
 
-    def __getstate__(self) -> tuple[str, dict[str, Any], bytes]:
+    def __getstate__(self) -> State:
         self._open()
         return self.folder, self._keywords, self._token
 
-    def __setstate__(self, state: tuple[str, dict[str, Any], bytes]) -> None:
+    def __setstate__(self, state: State) -> None:
         folder, options, token = state
         self._start(folder, context_for(None, options), options, token=token)
         processes = sys.modules.get("multiprocessing")
@@ -107,19 +138,8 @@ class Model(Handle[Pointer]):
             _last_in_worker.clear()
             _last_in_worker[token] = self._open()
 
-
-def parts(images: Images) -> Iterator[list[Pointer]]:
-    """The opened images in order, in lists of bounded size: at least one list."""
-    part: list[Pointer] = []
-    pixels = 0
-    for index in range(images.count):
-        part.append(images.open(index))
-        if index + 1 == images.count:
-            break
-        height, width = image_shape(part[-1])
-        pixels += height * width
-        if len(part) == _PART_IMAGES or pixels >= _PART_PIXELS:
-            yield part
-            part.clear()
-            pixels = 0
-    yield part
+    @classmethod
+    def _restore(cls: type[Kind], state: State) -> Kind:
+        model = cls.__new__(cls)
+        model.__setstate__(state)
+        return model

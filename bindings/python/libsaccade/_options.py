@@ -15,8 +15,13 @@ from ._handle import Pointer
 from ._native import lib
 from ._values import c_text
 
-CONTEXT, IMAGE, SALIENCY, SELECTOR, CLASSIFY, DATASET = (1 << bit for bit in range(6))
-_SCOPE_NAMES = ("context", "image", "saliency", "selector", "classify", "dataset")
+CONTEXT, IMAGE, SALIENCY, SELECTOR, CLASSIFY, DATASET, FIXATE, TDFN, TRAIN = (
+    1 << bit for bit in range(9)
+)
+_SCOPE_NAMES = (
+    *("context", "image", "saliency", "selector", "classify", "dataset"),
+    *("fixate", "tdfn", "train"),
+)
 _INT, _STRING = 1, 3
 
 
@@ -58,10 +63,16 @@ def take(keywords: dict[str, Any], scopes: int) -> dict[str, Any]:
     return {name: keywords.pop(name) for name in list(keywords) if _SCOPES.get(name, 0) & scopes}
 
 
+def _is_switch(option: Option) -> bool:
+    return isinstance(option.default, int) and option.range == (0, 1)
+
+
 def _set(options: Pointer, name: str, value: object) -> None:
     key = c_text(name)
     if isinstance(value, str | os.PathLike):
         check(lib.saccade_options_set_string(options, key, c_text(value)))
+    elif isinstance(value, bool) and _is_switch(OPTIONS[name]):
+        check(lib.saccade_options_set_int(options, key, value))
     elif isinstance(value, bool) or not isinstance(value, Real):
         raise OptionError(f"{name} cannot be {value!r}; it is a number or a string")
     elif isinstance(value, Integral):

@@ -4,28 +4,31 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from ctypes import c_void_p
+from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 import numpy as np
 
 from . import _options
+from ._batch import Part
+from ._draw import draw_patches
 from ._errors import ArgumentError, OptionError, check
-from ._handle import Pointer
+from ._handle import Pointer, Pool
 from ._image import (
     BatchLayout,
     Image,
     ImageLike,
     Images,
-    from_array,
     new_image,
     open_image,
     take_image_keywords,
 )
-from ._model import Model, parts
+from ._model import Model, State
 from ._native import lib
 from ._progress import Progress, run_long
-from ._result import Result, Source
+from ._result import Result
+from ._saliency import Saliency
 from ._values import Indices, as_array, as_indices
 
 if TYPE_CHECKING:
@@ -48,7 +51,7 @@ _PROPERTIES = (
     "dense_macs",
 )
 _LONG_MACS = 4e9  # less work than this ends sooner than anyone would miss a Ctrl-C
-_MOST_PICTURES = 16
+_SMALLEST_DRAWING = 224
 
 
 class SMT(Model):
@@ -80,7 +83,12 @@ class SMT(Model):
         self.labels = tuple(
             lib.saccade_smt_label(weights, each).decode() for each in range(self.class_count)
         )
-        self._source = Source(self.labels, self.input_width, self.input_height, self.patch_size)
+        shape = self.input_height, self.input_width, 3
+        self._source = _Source(self.labels, shape, self.patch_size)
+
+    def saliency(self) -> Saliency:
+        """A filter chain with the settings that the model selects by. Give it `prepare(image)`."""
+        return _ModelSaliency(self)
 
     def prepare(self, image: ImageLike, **keywords: Any) -> Image:
         """What the model sees: the image resized and cropped, not yet normalised."""
@@ -123,29 +131,52 @@ class SMT(Model):
                 if options.get(name) is not None:
                     raise OptionError(f"'{name}' does not apply when patches is a list")
 
-        results: list[Result] = []
-        for part in parts(batch):
-            first, count = len(results), len(part)
-            own = None if lists is None else lists[first : first + count]
+        def run(part: Part, answers: Pointer) -> None:
+            count = len(part.handles)
+            own = None if lists is None else lists[part.first : part.first + count]
             if progress or (count > 1 and count * self.dense_macs > _LONG_MACS):
-                report = _in_batch(progress, first, batch.count)
-                answers = _run_long(weights, part[:], own, options, first, report)
+                private = _options.create("classify", _options.CLASSIFY, **options)
+                report = _in_batch(progress, part.first, batch.count)
+                run_long(partial(_run, weights, part, own, private, answers), private, report)
             else:
-                answers = _run(weights, part, own, settings, first)
-            for index in range(count):
-                results.append(result := Result(answers, index, self._source))
-                if batch.count <= _MOST_PICTURES:
-                    result._keep_picture(self._thumbnail(weights, part[index]))
-        return results if batch.is_batch else results[0]
+                _run(weights, part, own, settings, answers)
 
-    def _thumbnail(self, weights: Pointer, image: Pointer) -> Pointer:
-        """A copy to draw on. Of a large array it reads few pixels, so that it costs little."""
-        if image.borrowed:
-            pixels, channels = image.borrowed
-            step = min(len(pixels) // self.input_height, pixels.shape[1] // self.input_width)
-            if step > 1:
-                image = from_array(pixels[step // 2 :: step, step // 2 :: step], channels)
-        return Pointer(lib.saccade_image_destroy, lib.saccade_smt_prepare, weights, image)
+        return self._answer(batch, run)
+
+
+@dataclass
+class _Source:
+    labels: tuple[str, ...]
+    input_shape: tuple[int, int, int]
+    patch_size: int
+
+    def draw(self, result: Result, seen: Image | None) -> Image:
+        height, width, _ = self.input_shape
+        seen = seen or Image(np.full((height, width), 192, np.uint8))
+        scale = -(-_SMALLEST_DRAWING // max(width, height))
+        enlarged = seen.resize(scale * width, scale * height)
+        return draw_patches(enlarged, result.patches, scale * self.patch_size)
+
+    def count_looks(self, result: Result) -> str:
+        return f"{result.patches.size} patches"
+
+
+class _ModelSaliency(Saliency):
+    def __init__(self, model: SMT) -> None:
+        self._model = model.__getstate__()
+        create, destroy = lib.saccade_smt_saliency, lib.saccade_saliency_destroy
+        self._held = Pool(partial(Pointer, destroy, create, model._open()))
+
+    def __repr__(self) -> str:
+        return f"<{'closed ' * self.closed}libsaccade.Saliency of {self._model[0]!r}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self._open()
+        return _saliency_of, (self._model,)
+
+
+def _saliency_of(model: State) -> Saliency:
+    return SMT._restore(model).saliency()
 
 
 def _count_or_lists(patches: Any, images: int) -> tuple[Any, list[Indices] | None]:
@@ -168,14 +199,12 @@ def _in_batch(progress: Progress | None, first: int, total: int) -> Progress | N
 
 
 def _run(
-    weights: Pointer, part: list[Pointer], lists: list[Indices] | None, options: Pointer, first: int
-) -> Pointer:
-    answers = Pointer(lib.saccade_result_destroy, lib.saccade_result_create)
-    count = len(part)
-    images = (c_void_p * count)(*[image._as_parameter_ for image in part])
+    weights: Pointer, part: Part, lists: list[Indices] | None, options: Pointer, answers: Pointer
+) -> None:
+    first, images, count = part.first, part.handles, len(part.handles)
     if not lists:
         check(lib.saccade_smt_classify(weights, images, count, options, answers))
-        return answers
+        return
     joined, counts = np.concatenate(lists), np.array([each.size for each in lists], np.int32)
     own = joined.ctypes.data, counts.ctypes.data
     try:
@@ -183,16 +212,3 @@ def _run(
     except ArgumentError as error:  # the library counts from the start of this part
         message = re.sub(r"^image (\d+)", lambda at: f"image {first + int(at[1])}", str(error))
         raise ArgumentError(message) from None
-    return answers
-
-
-def _run_long(
-    weights: Pointer,
-    part: list[Pointer],
-    lists: list[Indices] | None,
-    options: dict[str, Any],
-    first: int,
-    progress: Progress | None,
-) -> Pointer:
-    settings = _options.create("classify", _options.CLASSIFY, **options)
-    return run_long(lambda: _run(weights, part, lists, settings, first), settings, progress)
