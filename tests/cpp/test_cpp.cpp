@@ -42,11 +42,12 @@ constexpr bool move_only = (... && (std::is_nothrow_move_constructible_v<Types> 
                                     std::is_nothrow_move_assignable_v<Types> &&
                                     !std::is_copy_constructible_v<Types> &&
                                     !std::is_copy_assignable_v<Types>));
-static_assert(move_only<Options, Context, Bytes, Image, Saliency, Selector, Result, Smt, Dataset>);
+static_assert(move_only<Options, Context, Bytes, Image, Saliency, Selector, Result, Smt, Dataset,
+                        Tdfn, Episode, Trainer>);
 
 template <class... Types>
 constexpr bool one_pointer = (... && (sizeof(Types) == sizeof(void *)));
-static_assert(one_pointer<Context, Image, Result, Smt, Dataset>);
+static_assert(one_pointer<Context, Image, Result, Smt, Dataset, Tdfn, Trainer>);
 
 static Image photo(const char *name)
 {
@@ -247,6 +248,84 @@ START_TEST(a_data_set_matches_a_model)
 }
 END_TEST
 
+START_TEST(a_model_lends_its_chain_and_its_inputs)
+{
+    const Smt model = tiny_model("smt-linear");
+    const std::array images{photo("wide"), photo("tall")};
+    const Image seen = model.prepare(images[1]);
+    ck_assert(model.saliency().run(seen).read() ==
+              Saliency(Context(), {{"sigma_surround", 3}, {"tau", 0.1}}).run(seen).read());
+
+    const size_t size = 3 * seen.pixel_count();
+    std::vector<uint8_t> inputs(2 * size);
+    Result result;
+    result.set_input_buffer(inputs);
+    model.classify(images, {}, result);
+    ck_assert(same(Span<uint8_t>(&inputs[size], size), seen.read()));
+    result.set_input_buffer({inputs.data(), inputs.size() - 1});
+    ASSERT_THROWS(model.classify(images, {}, result), Status::argument, "cannot hold 2 inputs");
+    result.set_input_buffer({});
+    model.classify(images, {}, result);
+    ck_assert_uint_eq(result.size(), 2);
+}
+END_TEST
+
+START_TEST(an_episode_retraces_classify)
+{
+    ck_assert(checkpoint_kind("tdfn-mnist") == Kind::tdfn);
+    ck_assert(checkpoint_kind(fixture_path("models/hf-vit")) == Kind::smt);
+    const Tdfn model(Context(), "tdfn-mnist");
+    ck_assert(model.image_size() == 32 && model.overview_size() == 4 && model.region_size() == 8);
+    ck_assert(model.label(7) == "7" && model.labels().size() == 10);
+    const Image image = photo("wide");
+    const Options options{{"fixations", 3}};
+    const Result result = model.classify(image, options);
+    const Span<const Fixation> path = result[0].fixations();
+
+    Episode episode(Tdfn(Context(), "tdfn-mnist"), options);
+    ASSERT_THROWS(episode.propose(), Status::argument, "not begun");
+    for (episode.begin(image); !episode.done();)
+        episode.fixate(episode.propose());
+    ck_assert(path.size() == 3 && same(episode.answer().fixations(), path));
+    ck_assert(same(episode.read(Head::classifier), episode.answer().probabilities()));
+    ck_assert_uint_eq(episode.read(Head::reconstructor).size(),
+                      episode.reconstruct().pixel_count());
+
+    const int32_t *numbers = saccade_result_fixations(result.get(), 0, nullptr);
+    ck_assert((path[2] == Fixation{numbers[4], numbers[5]}));
+    saccade_image *picture;
+    ASSERT_OK(saccade_draw_fixations(model.get(), image.get(), numbers, 3, &picture));
+    ck_assert(draw_fixations(model, image, path).read() == Image(picture).read());
+}
+END_TEST
+
+START_TEST(the_parts_equal_an_episode_that_is_brought_its_regions)
+{
+    const Tdfn model(Context(), "tdfn-mnist");
+    const Image overview = model.prepare(photo("wide")), region = photo("small");
+    Episode episode(model);
+    episode.begin_overview(overview);
+    ASSERT_THROWS(episode.fixate({5, 20}), Status::argument, "region");
+    episode.fixate({5, 20}, region);
+
+    std::vector<float> memory = model.low_resolution_channel(overview);
+    for (const float value : model.high_resolution_channel(region, {5, 20}))
+        memory.push_back(value);
+    const std::vector<float> pair = model.hybrid_encoder(memory);
+    for (const Head head : {Head::classifier, Head::reconstructor}) {
+        const std::vector<float> alone = model.head(head, pair), stepped = episode.read(head);
+        for (size_t i = 0; i < model.head_size(head); i++)
+            ck_assert_float_eq_tol(alone.at(i), stepped.at(i), 1e-4);
+    }
+    const std::vector<float> map = model.head(Head::generator, pair);
+    ck_assert_float_eq_tol(std::accumulate(map.begin(), map.end(), 0.0F), 1, 1e-4);
+    ASSERT_THROWS(model.head(Head::classifier, memory), Status::argument, "one pair");
+    memory.pop_back();
+    ASSERT_THROWS(model.hybrid_encoder(memory), Status::argument, "whole pairs");
+    ASSERT_THROWS(Tdfn(nullptr).low_resolution_channel(overview), Status::argument, "NULL");
+}
+END_TEST
+
 struct Stop {
     std::thread::id thread;
 };
@@ -295,6 +374,30 @@ START_TEST(threads_that_share_options_get_their_own_exceptions)
 }
 END_TEST
 
+START_TEST(a_trainer_stops_at_an_exception_and_goes_on)
+{
+    const std::array<uint8_t, 4> pixels{0, 200, 10, 250};
+    const View first(pixels.data(), 1, 1, Format::gray);
+    ck_assert(Dataset::from_arrays(first, 1, {3, 9}).label(1) == "9");
+    const Context context;
+    const std::string folder = temporary_path("run");
+    Trainer trainer(context, Dataset::from_arrays(first, 1, {0, 1, 0, 1}, {"dark", "light"}),
+                    folder, {{"width", 8}, {"depth", 1}, {"epochs", 3}, {"batch_size", 2}});
+    thrown_by<Stop>([&] {
+        trainer.run([](const Metrics &metrics) {
+            if (metrics.step == 3)
+                throw Stop{};
+        });
+    });
+    const Metrics stopped = trainer.metrics();
+    ck_assert(stopped.step == 3 && stopped.steps == 6 && stopped.epoch == 1 && stopped.epochs == 3);
+    ck_assert(stopped.training_samples == 4 && stopped.loss > 0 && !stopped.phase.empty());
+    trainer.run();
+    ck_assert_int_eq(trainer.metrics().step, 6);
+    ck_assert(Tdfn(context, folder).label(1) == "light");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, options_keep_each_type);
@@ -307,6 +410,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_batch_equals_the_c_call);
     tcase_add_test(tests, patch_lists_are_used_and_checked);
     tcase_add_test(tests, a_data_set_matches_a_model);
+    tcase_add_test(tests, a_model_lends_its_chain_and_its_inputs);
+    tcase_add_test(tests, an_episode_retraces_classify);
+    tcase_add_test(tests, the_parts_equal_an_episode_that_is_brought_its_regions);
+    tcase_add_test(tests, a_trainer_stops_at_an_exception_and_goes_on);
     tcase_add_test(tests, a_callback_exception_reaches_the_caller);
     tcase_add_test(tests, threads_that_share_options_get_their_own_exceptions);
 }

@@ -6,6 +6,7 @@
 #include <saccade/saccade.h>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -109,8 +110,10 @@ inline std::exception_ptr &callback_exception() noexcept
 
 [[noreturn, gnu::noinline, gnu::cold]] inline void throw_failure(saccade_status status)
 {
-    if (status == SACCADE_ERROR_CANCELLED && callback_exception())
-        std::rethrow_exception(std::exchange(callback_exception(), nullptr));
+    /* A cancelled run that then fails to save reports that failure instead. */
+    const std::exception_ptr thrown = std::exchange(callback_exception(), nullptr);
+    if (status == SACCADE_ERROR_CANCELLED && thrown)
+        std::rethrow_exception(thrown);
     throw Error(static_cast<Status>(status), saccade_error_message());
 }
 
@@ -479,6 +482,7 @@ enum class Stage : int32_t {
 /* The curvature filter chain. One thread uses it at a time. */
 class Saliency : public detail::Handle<saccade_saliency, saccade_saliency_destroy> {
 public:
+    using Handle::Handle;
     explicit Saliency(const Context &context, const Options &options = {})
         : Handle(create(saccade_saliency_create, context.get(), options.get()))
     {
@@ -563,6 +567,15 @@ private:
     size_t grid_size_ = 1; /* never 0, as in Saliency */
 };
 
+/* The centre of a region that a TDFN looks at, in the pixels of the model's input. */
+struct Fixation {
+    int32_t x, y;
+
+    bool operator==(const Fixation &other) const noexcept { return x == other.x && y == other.y; }
+    bool operator!=(const Fixation &other) const noexcept { return !(*this == other); }
+};
+static_assert(sizeof(Fixation) == 2 * sizeof(int32_t), "C lists fixations as x, y, x, y");
+
 /* A result's answer for one image. It and its spans last until the result is filled again. */
 class Answer {
 public:
@@ -570,6 +583,11 @@ public:
     Span<const float> probabilities() const noexcept { return array(saccade_result_probabilities); }
     Span<const float> embedding() const noexcept { return array(saccade_result_embedding); }
     Span<const int32_t> patches() const noexcept { return array(saccade_result_patches); }
+    Span<const Fixation> fixations() const noexcept
+    {
+        const Span<const int32_t> first = array(saccade_result_fixations);
+        return {reinterpret_cast<const Fixation *>(first.data()), first.size()};
+    }
     int64_t macs() const noexcept { return saccade_result_macs(result_, image_); }
 
     /* Writes classes, likeliest first, and returns how many. */
@@ -585,6 +603,7 @@ public:
     }
 
 private:
+    friend class Episode;
     friend class Result;
     Answer(const saccade_result *result, size_t image) noexcept : result_(result), image_(image) {}
     template <class T>
@@ -626,6 +645,12 @@ public:
     using Handle::Handle;
     Result() : Handle(create(saccade_result_create)) {}
 
+    /* Later calls also copy each image, as the model saw it, into `pixels`; {} ends that. */
+    void set_input_buffer(Span<uint8_t> pixels)
+    {
+        detail::check(saccade_result_set_input_buffer(get(), pixels.data(), pixels.size()));
+    }
+
     size_t size() const noexcept { return saccade_result_count(get()); }
     iterator begin() const noexcept { return {get(), 0}; }
     iterator end() const noexcept { return {get(), size()}; }
@@ -637,12 +662,55 @@ public:
     Answer operator[](size_t image) const && = delete;
 };
 
-/* The sensorimotor transformer. Any number of threads may use one at once. */
-class Smt : public detail::Handle<saccade_smt, saccade_smt_destroy> {
+enum class Kind : int32_t { smt = SACCADE_KIND_SMT, tdfn = SACCADE_KIND_TDFN };
+
+/* Which class opens a folder or a built-in model. */
+inline Kind checkpoint_kind(Text folder)
+{
+    return static_cast<Kind>(detail::output_of<int32_t>(saccade_checkpoint_kind, folder));
+}
+
+namespace detail {
+
+/* What every kind of model has. */
+template <class C, void (*destroy)(C *), int64_t (*property_of)(const C *, int32_t),
+          const char *(*label_of)(const C *, int32_t)>
+class Model : public Handle<C, destroy> {
 public:
-    using Handle::Handle;
+    using Handle<C, destroy>::Handle;
+
+    /* The model owns its labels. */
+    std::string_view label(int32_t class_index) const
+    {
+        if (const char *text = label_of(this->get(), class_index))
+            return text;
+        throw std::out_of_range("there is no such class in the model");
+    }
+    std::vector<const char *> labels() const
+    {
+        std::vector<const char *> all;
+        while (const char *text = label_of(this->get(), static_cast<int32_t>(all.size())))
+            all.push_back(text);
+        return all;
+    }
+
+protected:
+    template <class Number = int32_t>
+    Number property(int32_t which) const noexcept
+    {
+        return static_cast<Number>(property_of(this->get(), which));
+    }
+};
+
+} // namespace detail
+
+/* The sensorimotor transformer. Any number of threads may use one at once. */
+class Smt : public detail::Model<saccade_smt, saccade_smt_destroy, saccade_smt_property,
+                                 saccade_smt_label> {
+public:
+    using Model::Model;
     Smt(const Context &context, Text folder, const Options &options = {})
-        : Handle(create(saccade_smt_load, context.get(), folder, options.get()))
+        : Model(create(saccade_smt_load, context.get(), folder, options.get()))
     {
     }
 
@@ -687,6 +755,12 @@ public:
         return Image(detail::output_of<saccade_image *>(saccade_smt_prepare, get(), image.get()));
     }
 
+    /* A filter chain with the settings that the model selects by. */
+    Saliency saliency() const
+    {
+        return Saliency(detail::output_of<saccade_saliency *>(saccade_smt_saliency, get()));
+    }
+
     int32_t input_width() const noexcept { return property(SACCADE_SMT_INPUT_WIDTH); }
     int32_t input_height() const noexcept { return property(SACCADE_SMT_INPUT_HEIGHT); }
     int32_t patch_size() const noexcept { return property(SACCADE_SMT_PATCH_SIZE); }
@@ -698,28 +772,170 @@ public:
     int32_t heads() const noexcept { return property(SACCADE_SMT_HEADS); }
     int64_t parameters() const noexcept { return property<int64_t>(SACCADE_SMT_PARAMETERS); }
     int64_t dense_macs() const noexcept { return property<int64_t>(SACCADE_SMT_DENSE_MACS); }
+};
 
-    /* The model owns its labels. */
-    std::string_view label(int32_t class_index) const
+enum class Head : int32_t {
+    classifier = SACCADE_HEAD_CLASSIFIER,
+    reconstructor = SACCADE_HEAD_RECONSTRUCTOR,
+    generator = SACCADE_HEAD_GENERATOR
+};
+
+/* The task-driven fixation network. Any number of threads may use one at once. */
+class Tdfn : public detail::Model<saccade_tdfn, saccade_tdfn_destroy, saccade_tdfn_property,
+                                  saccade_tdfn_label> {
+public:
+    using Model::Model;
+    Tdfn(const Context &context, Text folder, const Options &options = {})
+        : Model(create(saccade_tdfn_load, context.get(), folder, options.get()))
     {
-        if (const char *text = saccade_smt_label(get(), class_index))
-            return text;
-        throw std::out_of_range("there is no such class in the model");
     }
-    std::vector<const char *> labels() const
+
+    /* The form that takes a result reuses its memory. */
+    void classify(Batch images, const Options &options, Result &result) const
     {
-        std::vector<const char *> all;
-        while (const char *text = saccade_smt_label(get(), static_cast<int32_t>(all.size())))
-            all.push_back(text);
-        return all;
+        detail::check(saccade_tdfn_classify(get(), images.handles(), images.size(), options.get(),
+                                            result.get()));
+    }
+    [[nodiscard]] Result classify(Batch images, const Options &options = {}) const
+    {
+        Result result;
+        classify(images, options, result);
+        return result;
+    }
+
+    /* The model's input, to which fixations refer. */
+    Image prepare(const Image &image) const
+    {
+        return Image(detail::output_of<saccade_image *>(saccade_tdfn_prepare, get(), image.get()));
+    }
+
+    /* The parts exchange pairs of tokens: 2 * width() values. */
+    std::vector<float> low_resolution_channel(const Image &overview) const
+    {
+        return pair_from(saccade_tdfn_low_resolution_channel, overview.get());
+    }
+    std::vector<float> high_resolution_channel(const Image &region, Fixation at) const
+    {
+        return pair_from(saccade_tdfn_high_resolution_channel, region.get(), at.x, at.y);
+    }
+    /* `work_memory` holds pairs one after another, the overview's first. */
+    std::vector<float> hybrid_encoder(Span<const float> work_memory) const
+    {
+        if (work_memory.size() % pair_size() != 0)
+            throw Error(Status::argument, "work memory must hold whole pairs");
+        return pair_from(saccade_tdfn_hybrid_encoder, work_memory.data(),
+                         work_memory.size() / pair_size());
+    }
+    std::vector<float> head(Head which, Span<const float> pair) const
+    {
+        if (pair.size() != pair_size())
+            throw Error(Status::argument, "a head reads exactly one pair");
+        std::vector<float> values(head_size(which));
+        detail::check(saccade_tdfn_head(get(), static_cast<int32_t>(which), pair.data(),
+                                        values.data(), values.size()));
+        return values;
+    }
+    /* The number of values that a head gives. */
+    size_t head_size(Head which) const noexcept
+    {
+        if (which == Head::classifier)
+            return length(class_count());
+        if (which == Head::generator)
+            return length(grid_size()) * length(grid_size());
+        return length(image_size()) * length(image_size()) * length(channels());
+    }
+
+    int32_t image_size() const noexcept { return property(SACCADE_TDFN_IMAGE_SIZE); }
+    int32_t channels() const noexcept { return property(SACCADE_TDFN_CHANNELS); }
+    int32_t overview_size() const noexcept { return property(SACCADE_TDFN_OVERVIEW_SIZE); }
+    int32_t region_size() const noexcept { return property(SACCADE_TDFN_REGION_SIZE); }
+    int32_t fixation_stride() const noexcept { return property(SACCADE_TDFN_FIXATION_STRIDE); }
+    int32_t grid_size() const noexcept { return property(SACCADE_TDFN_GRID_SIZE); }
+    int32_t class_count() const noexcept { return property(SACCADE_TDFN_CLASS_COUNT); }
+    int32_t width() const noexcept { return property(SACCADE_TDFN_WIDTH); }
+    int32_t depth() const noexcept { return property(SACCADE_TDFN_DEPTH); }
+    int32_t heads() const noexcept { return property(SACCADE_TDFN_HEADS); }
+    int64_t parameters() const noexcept { return property<int64_t>(SACCADE_TDFN_PARAMETERS); }
+
+private:
+    /* An empty model's properties are -1, and its calls must reach C to be refused. */
+    static size_t length(int32_t property) noexcept
+    {
+        return static_cast<size_t>(std::max(property, 1));
+    }
+    size_t pair_size() const noexcept { return 2 * length(width()); }
+    template <class Part, class... Arguments>
+    std::vector<float> pair_from(Part part, Arguments... arguments) const
+    {
+        std::vector<float> pair(pair_size());
+        detail::check(part(get(), arguments..., pair.data()));
+        return pair;
+    }
+};
+
+inline Image draw_fixations(const Tdfn &model, const Image &image, Span<const Fixation> fixations)
+{
+    return Image(detail::output_of<saccade_image *>(
+        saccade_draw_fixations, model.get(), image.get(),
+        reinterpret_cast<const int32_t *>(fixations.data()), fixations.size()));
+}
+
+/* One picture's looks, stepped by the caller. It may outlive its model. One thread uses it at a
+ * time. */
+class Episode : public detail::Handle<saccade_episode, saccade_episode_destroy> {
+public:
+    explicit Episode(const Tdfn &model, const Options &options = {})
+        : Handle(create(saccade_episode_create, model.get(), options.get())),
+          head_sizes_{model.head_size(Head::classifier), model.head_size(Head::reconstructor),
+                      model.head_size(Head::generator)}
+    {
+    }
+
+    void begin(const Image &image) { detail::check(saccade_episode_begin(get(), image.get())); }
+    /* Each fixation must then bring its region. */
+    void begin_overview(const Image &overview)
+    {
+        detail::check(saccade_episode_begin_overview(get(), overview.get()));
+    }
+    bool done() const noexcept { return saccade_episode_is_done(get()) != 0; }
+
+    Fixation propose()
+    {
+        Fixation at{};
+        detail::check(saccade_episode_propose(get(), &at.x, &at.y));
+        return at;
+    }
+    void fixate(Fixation at) { detail::check(saccade_episode_fixate(get(), at.x, at.y, nullptr)); }
+    void fixate(Fixation at, const Image &region)
+    {
+        if (!region)
+            throw Error(Status::argument, "the region is empty");
+        detail::check(saccade_episode_fixate(get(), at.x, at.y, region.get()));
+    }
+
+    /* It follows each look, and is empty before a beginning. */
+    Answer answer() const &noexcept { return {saccade_episode_result(get()), 0}; }
+    Answer answer() const && = delete;
+
+    /* A head's values after the last look. */
+    void read(Head head, Span<float> values)
+    {
+        detail::check(
+            saccade_episode_read(get(), static_cast<int32_t>(head), values.data(), values.size()));
+    }
+    std::vector<float> read(Head head)
+    {
+        std::vector<float> values(head_sizes_.at(static_cast<size_t>(head)));
+        read(head, values);
+        return values;
+    }
+    Image reconstruct()
+    {
+        return Image(detail::output_of<saccade_image *>(saccade_episode_reconstruct, get()));
     }
 
 private:
-    template <class Number = int32_t>
-    Number property(int32_t which) const noexcept
-    {
-        return static_cast<Number>(saccade_smt_property(get(), which));
-    }
+    std::array<size_t, 3> head_sizes_;
 };
 
 /* Labelled images. Any number of threads may use a data set at once. */
@@ -729,6 +945,16 @@ public:
     explicit Dataset(Text folder, const Options &options = {})
         : Handle(create(saccade_dataset_open, folder, options.get()))
     {
+    }
+
+    /* Copies a picture for each class. Each lies like `first`, and `picture_stride` bytes after the
+     * one before. A class is an index into `names`, or with none it is its own label. */
+    static Dataset from_arrays(const saccade_view &first, int64_t picture_stride,
+                               Span<const int32_t> classes, Span<const char *const> names = {})
+    {
+        return Dataset(create(saccade_dataset_from_arrays, &first, picture_stride, classes.data(),
+                              classes.size(), names.empty() ? nullptr : names.data(),
+                              names.size()));
     }
 
     size_t size() const noexcept { return saccade_dataset_count(get()); }
@@ -753,6 +979,55 @@ private:
     size_t checked(size_t sample) const
     {
         return detail::checked_index(sample, size(), "sample in the data set");
+    }
+};
+
+/* A run after its latest step, as trainer.h describes it. NaN stands for no value yet. */
+struct Metrics {
+    int64_t step, steps, epoch, epochs;
+    double loss, accuracy, learning_rate, seconds, seconds_left;
+    int64_t training_samples, validation_samples;
+    std::string_view phase;
+};
+
+/* Trains a model into a folder. One thread uses it at a time. */
+class Trainer : public detail::Handle<saccade_trainer, saccade_trainer_destroy> {
+public:
+    using Handle::Handle;
+    Trainer(const Context &context, const Dataset &data, Text folder, const Options &options = {})
+        : Handle(create(saccade_trainer_create, context.get(), data.get(), folder, options.get()))
+    {
+    }
+
+    void run() { detail::check(saccade_trainer_run(get(), nullptr)); }
+    /* Calls callback(metrics) after each step. If it throws, the run is saved and the exception
+     * comes out of this call; another run goes on from there. */
+    template <class Callback>
+    void run(Callback &&callback)
+    {
+        Options options;
+        options.on_progress([&](int64_t, int64_t) { return callback(metrics()); });
+        detail::check(saccade_trainer_run(get(), options.get()));
+    }
+
+    Metrics metrics() const
+    {
+        if (!get())
+            throw Error(Status::argument, "the trainer is empty");
+        const auto real = [&](int32_t which) { return saccade_trainer_metric(get(), which); };
+        const auto count = [&](int32_t which) { return static_cast<int64_t>(real(which)); };
+        return {count(SACCADE_METRIC_STEP),
+                count(SACCADE_METRIC_STEPS),
+                count(SACCADE_METRIC_EPOCH),
+                count(SACCADE_METRIC_EPOCHS),
+                real(SACCADE_METRIC_LOSS),
+                real(SACCADE_METRIC_ACCURACY),
+                real(SACCADE_METRIC_LEARNING_RATE),
+                real(SACCADE_METRIC_SECONDS),
+                real(SACCADE_METRIC_SECONDS_LEFT),
+                count(SACCADE_METRIC_TRAINING_SAMPLES),
+                count(SACCADE_METRIC_VALIDATION_SAMPLES),
+                saccade_trainer_phase(get())};
     }
 };
 
