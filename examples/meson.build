@@ -1,4 +1,5 @@
 examples = [
+  executable('camera', 'camera.c', dependencies: saccade_dep),
   executable('classify', 'classify.c', dependencies: saccade_dep),
   executable('frames', 'frames.c', dependencies: saccade_dep),
 ]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 MODELS = Path(__file__).resolve().parents[1] / "fixtures/models"
 MODEL, PHOTOS = MODELS / "hf-vit", MODELS / "photos"
+DIGIT = MODELS.parents[2] / "examples/digit.png"
 LABELS = json.loads((MODEL / "config.json").read_bytes())["id2label"]
 
 
@@ -56,6 +57,18 @@ class Examples(unittest.TestCase):
             self.assertEqual(place, f"frame {i}: looked first at row {i}, column {i}")
             self.assertIn(label, LABELS.values())
         self.assert_fails(run("frames", "absent-model"), "absent-model")
+
+    def test_camera_looks_until_it_is_sure(self):
+        outputs = [self.lines("camera", scene) for scene in (DIGIT, PHOTOS / "wide.png")]
+        self.assertNotEqual(*outputs)
+        self.assertGreater(len(outputs[0] + outputs[1]), 2)
+        for *looks, answer in outputs:
+            self.assertRegex(answer, r"\A[01]\.\d+ \d\Z")
+            self.assertTrue(float(answer.split()[0]) >= 0.99 or len(looks) == 16, answer)
+            self.assertEqual(len(set(looks)), len(looks))
+            for line in looks:
+                self.assertRegex(line, r"\Alooking at \(\d+, \d+\)\Z")
+        self.assert_fails(run("camera", "absent.png"), "absent.png")
 
     @unittest.skipUnless(os.environ["HAVE_CPP"] == "true", "there is no C++ compiler")
     def test_batch(self):
