@@ -1,6 +1,7 @@
 <abi-corpus version='2.1' soname='libsaccade.so.0'>
   <elf-function-symbols>
     <elf-symbol name='saccade_bytes_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_checkpoint_kind' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_context_backend' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_context_create' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_context_description' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -8,12 +9,24 @@
     <elf-symbol name='saccade_context_threads' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_dataset_count' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_dataset_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_dataset_from_arrays' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_dataset_image' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_dataset_label' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_dataset_match' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_dataset_open' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_draw_fixations' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_draw_heat_map' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_draw_patches' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_episode_begin' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_episode_begin_overview' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_episode_create' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_episode_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_episode_fixate' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_episode_is_done' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_episode_propose' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_episode_read' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_episode_reconstruct' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_episode_result' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_error_message' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_image_decode' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_image_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -40,10 +53,12 @@
     <elf-symbol name='saccade_result_create' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_result_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_result_embedding' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_result_fixations' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_result_logits' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_result_macs' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_result_patches' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_result_probabilities' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_result_set_input_buffer' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_result_top' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_saliency_create' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_saliency_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -61,6 +76,22 @@
     <elf-symbol name='saccade_smt_load' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_smt_prepare' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_smt_property' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_smt_saliency' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_tdfn_classify' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_tdfn_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_tdfn_head' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_tdfn_high_resolution_channel' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_tdfn_hybrid_encoder' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_tdfn_label' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_tdfn_load' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_tdfn_low_resolution_channel' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_tdfn_prepare' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_tdfn_property' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_trainer_create' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_trainer_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_trainer_metric' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_trainer_phase' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_trainer_run' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_version' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
   </elf-function-symbols>
   <abi-instr address-size='64' path='public.c' language='LANG_C11'>
@@ -147,6 +178,7 @@
     <typedef-decl name='int64_t' type-id='0c9942d2' id='9da381c4'/>
     <typedef-decl name='saccade_context' type-id='abf35161' id='e1fc32b2'/>
     <typedef-decl name='saccade_dataset' type-id='7c256b2e' id='3306b731'/>
+    <typedef-decl name='saccade_episode' type-id='4398f2fb' id='07d4cd44'/>
     <typedef-decl name='saccade_image' type-id='1c3ff43b' id='c10065b0'/>
     <typedef-decl name='saccade_option_info' type-id='618b0f10' id='5b1c5c1f'/>
     <typedef-decl name='saccade_options' type-id='7e1fd218' id='0edfceef'/>
@@ -156,6 +188,8 @@
     <typedef-decl name='saccade_selector' type-id='47c042d3' id='cd1ab6ba'/>
     <typedef-decl name='saccade_smt' type-id='0ddffe26' id='c0e4be71'/>
     <typedef-decl name='saccade_status' type-id='3ff5601b' id='84a68fbd'/>
+    <typedef-decl name='saccade_tdfn' type-id='198df7ea' id='6fc0f45b'/>
+    <typedef-decl name='saccade_trainer' type-id='02098e5b' id='bad7c8d8'/>
     <typedef-decl name='saccade_view' type-id='804ebbe7' id='db43e49e'/>
     <typedef-decl name='size_t' type-id='f0981eec' id='b59d7dce'/>
     <typedef-decl name='uint32_t' type-id='62f1140c' id='8f92235e'/>
@@ -176,6 +210,8 @@
     <pointer-type-def type-id='0de961c2' size-in-bits='64' id='ce652038'/>
     <qualified-type-def type-id='3306b731' const='yes' id='f49d1c01'/>
     <pointer-type-def type-id='f49d1c01' size-in-bits='64' id='3e5357b1'/>
+    <qualified-type-def type-id='07d4cd44' const='yes' id='aef43074'/>
+    <pointer-type-def type-id='aef43074' size-in-bits='64' id='c86823fa'/>
     <qualified-type-def type-id='c10065b0' const='yes' id='92722060'/>
     <pointer-type-def type-id='92722060' size-in-bits='64' id='d3a8d47e'/>
     <qualified-type-def type-id='5b1c5c1f' const='yes' id='37ea3b2f'/>
@@ -186,6 +222,10 @@
     <pointer-type-def type-id='9e6ba672' size-in-bits='64' id='bb76dc88'/>
     <qualified-type-def type-id='c0e4be71' const='yes' id='b81ce6e1'/>
     <pointer-type-def type-id='b81ce6e1' size-in-bits='64' id='a07f5191'/>
+    <qualified-type-def type-id='6fc0f45b' const='yes' id='0ff2b78b'/>
+    <pointer-type-def type-id='0ff2b78b' size-in-bits='64' id='bc171273'/>
+    <qualified-type-def type-id='bad7c8d8' const='yes' id='10428868'/>
+    <pointer-type-def type-id='10428868' size-in-bits='64' id='dabc7fe6'/>
     <qualified-type-def type-id='db43e49e' const='yes' id='98fb712e'/>
     <pointer-type-def type-id='98fb712e' size-in-bits='64' id='d7d2e94c'/>
     <pointer-type-def type-id='a0eb0f08' size-in-bits='64' id='7408d286'/>
@@ -196,6 +236,8 @@
     <pointer-type-def type-id='5f297179' size-in-bits='64' id='213d65a9'/>
     <pointer-type-def type-id='3306b731' size-in-bits='64' id='89c94824'/>
     <pointer-type-def type-id='89c94824' size-in-bits='64' id='f5dc6e0a'/>
+    <pointer-type-def type-id='07d4cd44' size-in-bits='64' id='012d319b'/>
+    <pointer-type-def type-id='012d319b' size-in-bits='64' id='8b2539a3'/>
     <pointer-type-def type-id='c10065b0' size-in-bits='64' id='f25de2db'/>
     <qualified-type-def type-id='f25de2db' const='yes' id='fe53fb50'/>
     <pointer-type-def type-id='fe53fb50' size-in-bits='64' id='d834e10e'/>
@@ -210,6 +252,10 @@
     <pointer-type-def type-id='46b9b743' size-in-bits='64' id='bf5bba4b'/>
     <pointer-type-def type-id='c0e4be71' size-in-bits='64' id='d07f4acc'/>
     <pointer-type-def type-id='d07f4acc' size-in-bits='64' id='1e62e812'/>
+    <pointer-type-def type-id='6fc0f45b' size-in-bits='64' id='60d6a8b8'/>
+    <pointer-type-def type-id='60d6a8b8' size-in-bits='64' id='03eb5dd6'/>
+    <pointer-type-def type-id='bad7c8d8' size-in-bits='64' id='c356c07b'/>
+    <pointer-type-def type-id='c356c07b' size-in-bits='64' id='d290bf83'/>
     <pointer-type-def type-id='b59d7dce' size-in-bits='64' id='78c01427'/>
     <pointer-type-def type-id='0c319a47' size-in-bits='64' id='ccb77b5b'/>
     <pointer-type-def type-id='b96825af' size-in-bits='64' id='ae3e8ca6'/>
@@ -217,18 +263,26 @@
     <pointer-type-def type-id='48b5725f' size-in-bits='64' id='eaa32e2f'/>
     <class-decl name='saccade_context' is-struct='yes' visibility='default' is-declaration-only='yes' id='abf35161'/>
     <class-decl name='saccade_dataset' is-struct='yes' visibility='default' is-declaration-only='yes' id='7c256b2e'/>
+    <class-decl name='saccade_episode' is-struct='yes' visibility='default' is-declaration-only='yes' id='4398f2fb'/>
     <class-decl name='saccade_image' is-struct='yes' visibility='default' is-declaration-only='yes' id='1c3ff43b'/>
     <class-decl name='saccade_options' is-struct='yes' visibility='default' is-declaration-only='yes' id='7e1fd218'/>
     <class-decl name='saccade_result' is-struct='yes' visibility='default' is-declaration-only='yes' id='914d9dbf'/>
     <class-decl name='saccade_saliency' is-struct='yes' visibility='default' is-declaration-only='yes' id='be73efa2'/>
     <class-decl name='saccade_selector' is-struct='yes' visibility='default' is-declaration-only='yes' id='47c042d3'/>
     <class-decl name='saccade_smt' is-struct='yes' visibility='default' is-declaration-only='yes' id='0ddffe26'/>
+    <class-decl name='saccade_tdfn' is-struct='yes' visibility='default' is-declaration-only='yes' id='198df7ea'/>
+    <class-decl name='saccade_trainer' is-struct='yes' visibility='default' is-declaration-only='yes' id='02098e5b'/>
     <type-decl name='void' id='48b5725f'/>
     <function-decl name='saccade_version' mangled-name='saccade_version' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_version'>
       <return type-id='80f4b756'/>
     </function-decl>
     <function-decl name='saccade_error_message' mangled-name='saccade_error_message' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_error_message'>
       <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='saccade_checkpoint_kind' mangled-name='saccade_checkpoint_kind' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_checkpoint_kind'>
+      <parameter type-id='80f4b756' name='folder'/>
+      <parameter type-id='4aafb922' name='kind'/>
+      <return type-id='84a68fbd'/>
     </function-decl>
     <function-decl name='saccade_context_create' mangled-name='saccade_context_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_context_create'>
       <parameter type-id='d142df4f' name='options'/>
@@ -254,6 +308,16 @@
     <function-decl name='saccade_dataset_open' mangled-name='saccade_dataset_open' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_dataset_open'>
       <parameter type-id='80f4b756' name='folder'/>
       <parameter type-id='d142df4f' name='options'/>
+      <parameter type-id='f5dc6e0a' name='dataset'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
+    <function-decl name='saccade_dataset_from_arrays' mangled-name='saccade_dataset_from_arrays' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_dataset_from_arrays'>
+      <parameter type-id='d7d2e94c' name='first'/>
+      <parameter type-id='9da381c4' name='picture_stride'/>
+      <parameter type-id='1f526493' name='classes'/>
+      <parameter type-id='b59d7dce' name='count'/>
+      <parameter type-id='13956559' name='names'/>
+      <parameter type-id='b59d7dce' name='name_count'/>
       <parameter type-id='f5dc6e0a' name='dataset'/>
       <return type-id='84a68fbd'/>
     </function-decl>
@@ -296,6 +360,67 @@
       <parameter type-id='1f526493' name='patches'/>
       <parameter type-id='b59d7dce' name='count'/>
       <parameter type-id='7acc4163' name='picture'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
+    <function-decl name='saccade_draw_fixations' mangled-name='saccade_draw_fixations' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_draw_fixations'>
+      <parameter type-id='60d6a8b8' name='model'/>
+      <parameter type-id='d3a8d47e' name='image'/>
+      <parameter type-id='1f526493' name='fixations'/>
+      <parameter type-id='b59d7dce' name='count'/>
+      <parameter type-id='7acc4163' name='picture'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
+    <function-decl name='saccade_episode_create' mangled-name='saccade_episode_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_episode_create'>
+      <parameter type-id='60d6a8b8' name='model'/>
+      <parameter type-id='d142df4f' name='options'/>
+      <parameter type-id='8b2539a3' name='episode'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
+    <function-decl name='saccade_episode_destroy' mangled-name='saccade_episode_destroy' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_episode_destroy'>
+      <parameter type-id='012d319b' name='episode'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='saccade_episode_begin' mangled-name='saccade_episode_begin' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_episode_begin'>
+      <parameter type-id='012d319b' name='episode'/>
+      <parameter type-id='d3a8d47e' name='image'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
+    <function-decl name='saccade_episode_begin_overview' mangled-name='saccade_episode_begin_overview' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_episode_begin_overview'>
+      <parameter type-id='012d319b' name='episode'/>
+      <parameter type-id='d3a8d47e' name='overview'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
+    <function-decl name='saccade_episode_is_done' mangled-name='saccade_episode_is_done' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_episode_is_done'>
+      <parameter type-id='c86823fa' name='episode'/>
+      <return type-id='3ff5601b'/>
+    </function-decl>
+    <function-decl name='saccade_episode_propose' mangled-name='saccade_episode_propose' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_episode_propose'>
+      <parameter type-id='012d319b' name='episode'/>
+      <parameter type-id='4aafb922' name='x'/>
+      <parameter type-id='4aafb922' name='y'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
+    <function-decl name='saccade_episode_fixate' mangled-name='saccade_episode_fixate' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_episode_fixate'>
+      <parameter type-id='012d319b' name='episode'/>
+      <parameter type-id='3ff5601b' name='x'/>
+      <parameter type-id='3ff5601b' name='y'/>
+      <parameter type-id='d3a8d47e' name='region'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
+    <function-decl name='saccade_episode_result' mangled-name='saccade_episode_result' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_episode_result'>
+      <parameter type-id='c86823fa' name='episode'/>
+      <return type-id='bb76dc88'/>
+    </function-decl>
+    <function-decl name='saccade_episode_read' mangled-name='saccade_episode_read' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_episode_read'>
+      <parameter type-id='012d319b' name='episode'/>
+      <parameter type-id='3ff5601b' name='head'/>
+      <parameter type-id='361f7a7d' name='values'/>
+      <parameter type-id='b59d7dce' name='count'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
+    <function-decl name='saccade_episode_reconstruct' mangled-name='saccade_episode_reconstruct' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_episode_reconstruct'>
+      <parameter type-id='012d319b' name='episode'/>
+      <parameter type-id='7acc4163' name='image'/>
       <return type-id='84a68fbd'/>
     </function-decl>
     <function-decl name='saccade_image_load' mangled-name='saccade_image_load' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_image_load'>
@@ -429,6 +554,12 @@
       <parameter type-id='4704a4c7' name='result'/>
       <return type-id='48b5725f'/>
     </function-decl>
+    <function-decl name='saccade_result_set_input_buffer' mangled-name='saccade_result_set_input_buffer' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_result_set_input_buffer'>
+      <parameter type-id='4704a4c7' name='result'/>
+      <parameter type-id='ae3e8ca6' name='pixels'/>
+      <parameter type-id='b59d7dce' name='size'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
     <function-decl name='saccade_result_count' mangled-name='saccade_result_count' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_result_count'>
       <parameter type-id='bb76dc88' name='result'/>
       <return type-id='b59d7dce'/>
@@ -452,6 +583,12 @@
       <return type-id='bc47ccdc'/>
     </function-decl>
     <function-decl name='saccade_result_patches' mangled-name='saccade_result_patches' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_result_patches'>
+      <parameter type-id='bb76dc88' name='result'/>
+      <parameter type-id='b59d7dce' name='image'/>
+      <parameter type-id='78c01427' name='length'/>
+      <return type-id='1f526493'/>
+    </function-decl>
+    <function-decl name='saccade_result_fixations' mangled-name='saccade_result_fixations' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_result_fixations'>
       <parameter type-id='bb76dc88' name='result'/>
       <parameter type-id='b59d7dce' name='image'/>
       <parameter type-id='78c01427' name='length'/>
@@ -556,6 +693,11 @@
       <parameter type-id='7acc4163' name='prepared'/>
       <return type-id='84a68fbd'/>
     </function-decl>
+    <function-decl name='saccade_smt_saliency' mangled-name='saccade_smt_saliency' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_smt_saliency'>
+      <parameter type-id='a07f5191' name='model'/>
+      <parameter type-id='68d935fe' name='chain'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
     <function-decl name='saccade_smt_property' mangled-name='saccade_smt_property' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_smt_property'>
       <parameter type-id='a07f5191' name='model'/>
       <parameter type-id='3ff5601b' name='property'/>
@@ -564,6 +706,96 @@
     <function-decl name='saccade_smt_label' mangled-name='saccade_smt_label' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_smt_label'>
       <parameter type-id='a07f5191' name='model'/>
       <parameter type-id='3ff5601b' name='class_index'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='saccade_tdfn_load' mangled-name='saccade_tdfn_load' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_tdfn_load'>
+      <parameter type-id='5f297179' name='context'/>
+      <parameter type-id='80f4b756' name='folder'/>
+      <parameter type-id='d142df4f' name='options'/>
+      <parameter type-id='03eb5dd6' name='model'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
+    <function-decl name='saccade_tdfn_destroy' mangled-name='saccade_tdfn_destroy' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_tdfn_destroy'>
+      <parameter type-id='60d6a8b8' name='model'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='saccade_tdfn_classify' mangled-name='saccade_tdfn_classify' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_tdfn_classify'>
+      <parameter type-id='60d6a8b8' name='model'/>
+      <parameter type-id='d834e10e' name='images'/>
+      <parameter type-id='b59d7dce' name='count'/>
+      <parameter type-id='d142df4f' name='options'/>
+      <parameter type-id='4704a4c7' name='result'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
+    <function-decl name='saccade_tdfn_prepare' mangled-name='saccade_tdfn_prepare' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_tdfn_prepare'>
+      <parameter type-id='bc171273' name='model'/>
+      <parameter type-id='d3a8d47e' name='image'/>
+      <parameter type-id='7acc4163' name='prepared'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
+    <function-decl name='saccade_tdfn_property' mangled-name='saccade_tdfn_property' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_tdfn_property'>
+      <parameter type-id='bc171273' name='model'/>
+      <parameter type-id='3ff5601b' name='property'/>
+      <return type-id='9da381c4'/>
+    </function-decl>
+    <function-decl name='saccade_tdfn_label' mangled-name='saccade_tdfn_label' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_tdfn_label'>
+      <parameter type-id='bc171273' name='model'/>
+      <parameter type-id='3ff5601b' name='class_index'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='saccade_tdfn_low_resolution_channel' mangled-name='saccade_tdfn_low_resolution_channel' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_tdfn_low_resolution_channel'>
+      <parameter type-id='60d6a8b8' name='model'/>
+      <parameter type-id='d3a8d47e' name='overview'/>
+      <parameter type-id='361f7a7d' name='pair'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
+    <function-decl name='saccade_tdfn_high_resolution_channel' mangled-name='saccade_tdfn_high_resolution_channel' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_tdfn_high_resolution_channel'>
+      <parameter type-id='60d6a8b8' name='model'/>
+      <parameter type-id='d3a8d47e' name='region'/>
+      <parameter type-id='3ff5601b' name='x'/>
+      <parameter type-id='3ff5601b' name='y'/>
+      <parameter type-id='361f7a7d' name='pair'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
+    <function-decl name='saccade_tdfn_hybrid_encoder' mangled-name='saccade_tdfn_hybrid_encoder' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_tdfn_hybrid_encoder'>
+      <parameter type-id='60d6a8b8' name='model'/>
+      <parameter type-id='bc47ccdc' name='work_memory'/>
+      <parameter type-id='b59d7dce' name='pair_count'/>
+      <parameter type-id='361f7a7d' name='pair'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
+    <function-decl name='saccade_tdfn_head' mangled-name='saccade_tdfn_head' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_tdfn_head'>
+      <parameter type-id='60d6a8b8' name='model'/>
+      <parameter type-id='3ff5601b' name='head'/>
+      <parameter type-id='bc47ccdc' name='pair'/>
+      <parameter type-id='361f7a7d' name='values'/>
+      <parameter type-id='b59d7dce' name='count'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
+    <function-decl name='saccade_trainer_create' mangled-name='saccade_trainer_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_trainer_create'>
+      <parameter type-id='5f297179' name='context'/>
+      <parameter type-id='3e5357b1' name='dataset'/>
+      <parameter type-id='80f4b756' name='folder'/>
+      <parameter type-id='d142df4f' name='options'/>
+      <parameter type-id='d290bf83' name='trainer'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
+    <function-decl name='saccade_trainer_destroy' mangled-name='saccade_trainer_destroy' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_trainer_destroy'>
+      <parameter type-id='c356c07b' name='trainer'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='saccade_trainer_run' mangled-name='saccade_trainer_run' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_trainer_run'>
+      <parameter type-id='c356c07b' name='trainer'/>
+      <parameter type-id='d142df4f' name='options'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
+    <function-decl name='saccade_trainer_metric' mangled-name='saccade_trainer_metric' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_trainer_metric'>
+      <parameter type-id='dabc7fe6' name='trainer'/>
+      <parameter type-id='3ff5601b' name='metric'/>
+      <return type-id='a0eb0f08'/>
+    </function-decl>
+    <function-decl name='saccade_trainer_phase' mangled-name='saccade_trainer_phase' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_trainer_phase'>
+      <parameter type-id='dabc7fe6' name='trainer'/>
       <return type-id='80f4b756'/>
     </function-decl>
     <function-type size-in-bits='64' id='0c319a47'>
