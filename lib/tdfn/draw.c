@@ -104,7 +104,9 @@ static void paint_stroke(const drawing *drawing, canvas panel, size_t from, size
     const area end = enlarged(drawing, region_of(drawing, to));
     const float dx = (float)(end.left - start.left), dy = (float)(end.top - start.top);
     const float centre = (float)(start.width - 1) / 2, square = fmaxf(dx * dx + dy * dy, 1);
-    for (int32_t y = 0; y < drawing->side * drawing->scale; y++) {
+    const int32_t top = (int32_t)((float)start.top + centre + fminf(dy, 0) - radius - 1);
+    const int32_t bottom = (int32_t)((float)start.top + centre + fmaxf(dy, 0) + radius + 1);
+    for (int32_t y = top < 0 ? 0 : top; y <= bottom && y < drawing->side * drawing->scale; y++) {
         for (int32_t x = 0; x < drawing->side * drawing->scale; x++) {
             const float u = (float)(x - start.left) - centre, v = (float)(y - start.top) - centre;
             const float along = (u * dx + v * dy) / square;
