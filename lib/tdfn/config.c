@@ -28,7 +28,7 @@ static saccade_status check_shape(const tdfn_config *config)
                     config->region_size, config->image_size);
     if (config->overview_size / config->overview_patch > MOST_PATCHES_ACROSS ||
         config->region_size / config->region_patch > MOST_PATCHES_ACROSS)
-        return FAIL(SACCADE_ERROR_LIMIT,
+        return FAIL(SACCADE_ERROR_ARGUMENT,
                     "the overview and a region may each be at most %d patches across",
                     MOST_PATCHES_ACROSS);
     return SACCADE_OK;
