@@ -11,6 +11,17 @@ static const flag common_flags[] = {
     {.name = ""},
 };
 
+static int32_t parse_choice(const char *choices, const char *text)
+{
+    for (int32_t index = 0; *choices; index++) {
+        const size_t length = strcspn(choices, "|");
+        if (strlen(text) == length && strncmp(choices, text, length) == 0)
+            return index;
+        choices += length + (choices[length] == '|');
+    }
+    return -1;
+}
+
 static void add_flag(arguments *given, const flag *added)
 {
     given->flags = allocated(reallocarray(given->flags, given->flag_count + 1, sizeof(flag)));
@@ -25,9 +36,13 @@ static void list_flags(const verb *action, arguments *given)
         add_flag(given, common);
     const saccade_option_info *option;
     for (size_t i = 0; (option = saccade_option_at(i)); i++) {
-        if (!(option->scopes & action->scopes))
+        if (!(option->scopes & action->scopes) ||
+            (action->withheld && parse_choice(action->withheld, option->name) >= 0))
             continue;
-        flag made = {.kind = FLAG_OPTION, .help = option->help, .option = option};
+        const bool is_switch =
+            option->type == SACCADE_OPTION_INT && option->minimum == 0 && option->maximum == 1;
+        flag made = {
+            .kind = is_switch ? FLAG_SWITCH : FLAG_OPTION, .help = option->help, .option = option};
         snprintf(made.name, sizeof made.name, "%s", option->name);
         for (char *letter = made.name; (letter = strchr(letter, '_'));)
             *letter = '-';
@@ -80,17 +95,6 @@ static size_t parse_count(const char *text)
     return *end || number < 1 || number > INT32_MAX ? 0 : (size_t)number;
 }
 
-static int32_t parse_choice(const char *choices, const char *text)
-{
-    for (int32_t index = 0; *choices; index++) {
-        const size_t length = strcspn(choices, "|");
-        if (strlen(text) == length && strncmp(choices, text, length) == 0)
-            return index;
-        choices += length + (choices[length] == '|');
-    }
-    return -1;
-}
-
 static bool accept_value(const flag *known, const char *value, saccade_options *options)
 {
     if (!value || !*value)
@@ -127,6 +131,8 @@ int arguments_parse(const verb *action, int count, char *const *words, arguments
         } else if (given->flags[index].kind == FLAG_SWITCH) {
             if (value)
                 return FAIL_USAGE("--%s takes no value", given->flags[index].name);
+            if (!accept_value(&given->flags[index], "1", given->options))
+                return EXIT_USAGE;
             given->values[index] = word;
             if (argument_switch(given, "help"))
                 return EXIT_DONE;

@@ -3,8 +3,9 @@
 #include "print.h"
 #include "progress.h"
 
-/* A batch closes at either limit, so it holds under 48 MB of pixels beside its last image. */
-enum { MOST_IMAGES = 16, MOST_PIXELS = 16000000 };
+/* A batch closes at either limit, so it holds under 48 MB of pixels beside its last image. A
+ * TDFN's image takes a thousandth of the time of an SMT's. */
+enum { SMT_IMAGES = 16, MOST_IMAGES = 1024, MOST_PIXELS = 16000000 };
 
 typedef struct {
     const model *loaded;
@@ -49,12 +50,13 @@ size_t batch_run(const model *loaded, const batch_job *job)
     batch work = {.loaded = loaded, .job = job};
     if (!check(saccade_result_create(&work.result)))
         return job->count;
+    const size_t most_images = loaded->tdfn ? MOST_IMAGES : SMT_IMAGES;
     progress_start(job->activity, PROGRESS_ITEMS);
     for (size_t item = 0; item < job->count && print_flush();) {
         if (job->count > 1)
             progress_update((int64_t)item, (int64_t)job->count);
         int64_t pixels = 0;
-        for (; item < job->count && work.count < MOST_IMAGES && pixels < MOST_PIXELS; item++) {
+        for (; item < job->count && work.count < most_images && pixels < MOST_PIXELS; item++) {
             saccade_image *image = NULL;
             if (!check(job->load(job->user, item, &image)))
                 continue;

@@ -8,10 +8,12 @@
 #include <saccade/saccade.h>
 
 #define DEFAULT_MODEL "google/vit-base-patch16-224"
+#define BUILT_IN_MODEL "tdfn-mnist"
 
 typedef enum { FLAG_SWITCH, FLAG_TEXT, FLAG_COUNT, FLAG_CHOICE, FLAG_OPTION } flag_kind;
 
-/* A flag of the command's own or, as FLAG_OPTION, one made from an option of the library. */
+/* A flag of the command's own or, as FLAG_OPTION or FLAG_SWITCH, one made from an option of the
+ * library. */
 typedef struct {
     char name[32];
     char letter;
@@ -22,10 +24,12 @@ typedef struct {
     const saccade_option_info *option;
 } flag;
 
+#define MODEL_VALUE "DIR|HUB_ID|" BUILT_IN_MODEL
 #define MODEL_FLAG(fallback)                                                                       \
     {                                                                                              \
-        .name = "model", .kind = FLAG_TEXT, .value = "DIR|HUB_ID", .default_text = (fallback),     \
-        .help = "a checkpoint folder, or a model on the Hugging Face hub, which is fetched once"   \
+        .name = "model", .kind = FLAG_TEXT, .value = MODEL_VALUE, .default_text = (fallback),      \
+        .help = "a checkpoint folder; a model on the Hugging Face hub, which is fetched once; "    \
+                "or the built-in TDFN for digits"                                                  \
     }
 
 typedef struct arguments arguments;
@@ -37,13 +41,15 @@ typedef struct {
     const char *examples;
     const char *operand; /* its name in messages */
     size_t min_operands, max_operands;
-    uint32_t scopes;   /* the library options that become flags */
-    bool uses_hub;     /* its help lists the hub's environment variables */
-    const flag *flags; /* ends with an empty name */
+    uint32_t scopes;      /* the library options that become flags */
+    const char *withheld; /* those of them that do not, as "a|b" */
+    bool uses_hub;        /* its help lists the hub's environment variables */
+    const flag *flags;    /* ends with an empty name */
     int (*run)(const arguments *given);
 } verb;
 
-extern const verb saliency_verb, classify_verb, eval_verb, bench_verb, fetch_verb, info_verb;
+extern const verb saliency_verb, classify_verb, eval_verb, train_verb, bench_verb, fetch_verb,
+    info_verb;
 
 struct arguments {
     flag *flags;         /* all that the verb takes */

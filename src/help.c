@@ -51,7 +51,7 @@ static void print_flag(const flag *shown)
     if (shown->letter)
         printf("-%c, ", shown->letter);
     printf("--%s", shown->name);
-    if (shown->option)
+    if (shown->kind == FLAG_OPTION)
         print_option(shown);
     if (shown->value)
         printf(" %s", shown->value);
@@ -61,14 +61,17 @@ static void print_flag(const flag *shown)
     print_wrapped(ITEM_MARGIN, shown->help);
 }
 
-static void print_flags(const arguments *given)
+static void print_flags(const verb *action, const arguments *given)
 {
     static const struct {
         uint32_t scopes;
         const char *title;
     } groups[] = {
-        {SACCADE_SCOPE_CLASSIFY, "CHOOSING PATCHES"},
+        {SACCADE_SCOPE_CLASSIFY, "CHOOSING PATCHES (SMT)"},
         {SACCADE_SCOPE_SALIENCY, "THE SALIENCY FILTER"},
+        {SACCADE_SCOPE_FIXATE, "CHOOSING FIXATIONS (TDFN)"},
+        {SACCADE_SCOPE_TRAIN, "TRAINING"},
+        {SACCADE_SCOPE_TDFN, "THE SHAPE OF A NEW TDFN"},
         {SACCADE_SCOPE_IMAGE | SACCADE_SCOPE_DATASET, "READING INPUT"},
         {UINT32_MAX, "RUNNING"},
     };
@@ -76,19 +79,20 @@ static void print_flags(const arguments *given)
     for (size_t i = 0; i < given->flag_count; i++)
         if (!given->flags[i].option)
             print_flag(&given->flags[i]);
-    uint32_t printed = 0;
     for (size_t group = 0; group < sizeof groups / sizeof *groups; group++) {
         bool titled = false;
         for (size_t i = 0; i < given->flag_count; i++) {
             const saccade_option_info *option = given->flags[i].option;
-            if (!option || !(option->scopes & groups[group].scopes) || (option->scopes & printed))
+            size_t home = 0; /* the first group that covers all of this verb's uses of it */
+            while (option && (option->scopes & action->scopes & ~groups[home].scopes))
+                home++;
+            if (!option || home != group)
                 continue;
             if (!titled)
                 printf("\n%s\n", groups[group].title);
             titled = true;
             print_flag(&given->flags[i]);
         }
-        printed |= groups[group].scopes;
     }
 }
 
@@ -117,10 +121,13 @@ void help_command(const verb *const *verbs, size_t count)
                            "saccade VERB --help\n"
                            "saccade --version");
     print_section("DESCRIPTION",
-                  "A saliency filter finds the corners, line ends and curves of a photo. A vision "
-                  "transformer then classifies it from the most salient patches alone, at a "
-                  "fraction of the usual cost. Photos are JPEG, PNG or WebP. A model is a Hugging "
-                  "Face or timm folder, or a hub id; the default is " DEFAULT_MODEL ".\n\n"
+                  "There are two kinds of model. In an SMT, a saliency filter finds the corners, "
+                  "line ends and curves of a photo, and a vision transformer classifies it from "
+                  "the most salient patches alone. A TDFN sees a blurred overview, then takes "
+                  "sharp looks, called fixations, until it is sure.\n\n"
+                  "Photos are JPEG, PNG or WebP. A model is a Hugging Face or timm folder, a hub "
+                  "id, a folder that 'saccade train' wrote, or the built-in " BUILT_IN_MODEL
+                  "; the default is " DEFAULT_MODEL ".\n\n"
                   "Flags follow the verb, before or after its operands, as '--flag value' or "
                   "'--flag=value'. Everything after '--' is an operand. Results go to standard "
                   "output, as one object a line with --json. Progress and errors go to standard "
@@ -128,10 +135,13 @@ void help_command(const verb *const *verbs, size_t count)
     printf("\nVERBS\n");
     for (size_t i = 0; i < count; i++)
         printf("%*s%-10s%s\n", MARGIN, "", verbs[i]->name, verbs[i]->summary);
-    print_section("EXAMPLES", "saccade saliency cat.jpg -o map.png\n"
-                              "saccade classify cat.jpg --patches 98 --picture looked.png\n"
-                              "saccade classify photos/ --json > labels.jsonl\n"
-                              "saccade eval imagenet/val --patches 98 --limit 1000");
+    print_section("EXAMPLES",
+                  "saccade saliency cat.jpg -o map.png\n"
+                  "saccade classify cat.jpg --patches 98 --picture looked.png\n"
+                  "saccade classify photos/ --json > labels.jsonl\n"
+                  "saccade eval imagenet/val --patches 98 --limit 1000\n"
+                  "saccade classify digit.png --model " BUILT_IN_MODEL " --picture scan.png\n"
+                  "saccade train mnist/ --arch tdfn -o digits");
     print_environment();
     print_exit_status();
 }
@@ -141,7 +151,7 @@ void help_verb(const verb *action, const arguments *given)
     printf("saccade %s: %s\n", action->name, action->summary);
     print_section("USAGE", action->synopsis);
     print_section("DESCRIPTION", action->description);
-    print_flags(given);
+    print_flags(action, given);
     print_section("EXAMPLES", action->examples);
     if (action->uses_hub)
         print_environment();

@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <string.h>
 
-static const verb *const verbs[] = {&saliency_verb, &classify_verb, &eval_verb,
+static const verb *const verbs[] = {&saliency_verb, &classify_verb, &eval_verb, &train_verb,
                                     &bench_verb,    &fetch_verb,    &info_verb};
 static const size_t verb_count = sizeof verbs / sizeof(const verb *);
 

@@ -21,7 +21,7 @@ static bool draw_map(const model *loaded, const saccade_image *seen, int32_t sca
     float *map = allocate(count, sizeof *map);
     saccade_saliency *chain = NULL;
     saccade_image *heat = NULL;
-    const bool done = check(saccade_saliency_create(loaded->context, loaded->options, &chain)) &&
+    const bool done = check(saccade_smt_saliency(loaded->smt, &chain)) &&
                       check(saccade_saliency_run(chain, seen)) &&
                       check(saccade_saliency_read(chain, SACCADE_STAGE_MAP, map, count)) &&
                       check(saccade_draw_heat_map(seen, map, count, &heat)) &&
@@ -70,7 +70,7 @@ static bool write_side_by_side(const char *path, saccade_image *const panels[2])
     return done;
 }
 
-bool picture_write(const char *path, const model *loaded, const answer *found)
+static bool write_patches(const char *path, const model *loaded, const answer *found)
 {
     saccade_image *seen = NULL, *panels[2] = {NULL, NULL};
     if (!check(saccade_smt_prepare(loaded->smt, found->image, &seen)))
@@ -84,4 +84,21 @@ bool picture_write(const char *path, const model *loaded, const answer *found)
     saccade_image_destroy(panels[1]);
     saccade_image_destroy(seen);
     return done;
+}
+
+static bool write_fixations(const char *path, const model *loaded, const answer *found)
+{
+    size_t count;
+    const int32_t *fixations = saccade_result_fixations(found->result, found->place, &count);
+    saccade_image *picture = NULL;
+    const bool done =
+        check(saccade_draw_fixations(loaded->tdfn, found->image, fixations, count, &picture)) &&
+        output_png(path, picture);
+    saccade_image_destroy(picture);
+    return done;
+}
+
+bool picture_write(const char *path, const model *loaded, const answer *found)
+{
+    return (loaded->tdfn ? write_fixations : write_patches)(path, loaded, found);
 }

@@ -1,4 +1,5 @@
-/* The picture of what a model looked at: the saliency map beside the patches that it used. */
+/* The picture of what a model looked at: an SMT's saliency map beside its patches, or a TDFN's
+ * episode. */
 #ifndef SACCADE_COMMAND_PICTURE_H
 #define SACCADE_COMMAND_PICTURE_H
 

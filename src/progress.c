@@ -1,6 +1,7 @@
 #include "progress.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,6 +24,16 @@ double clock_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+const char *clock_text(double seconds, char text[CLOCK_TEXT_SIZE])
+{
+    const int whole = (int)lround(fmin(seconds, INT32_MAX)), minutes = whole / 60;
+    if (minutes < 60)
+        snprintf(text, CLOCK_TEXT_SIZE, "%d:%02d", minutes, whole % 60);
+    else
+        snprintf(text, CLOCK_TEXT_SIZE, "%d:%02d:%02d", minutes / 60, minutes % 60, whole % 60);
+    return text;
+}
+
 void progress_start(const char *label, progress_unit unit)
 {
     progress_clear();
@@ -39,31 +50,43 @@ static int terminal_columns(void)
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
-void progress_update(int64_t done, int64_t total)
+void progress_draw(const char *label, double share, const char *detail, double seconds_left)
 {
     static const char full[] = "########################", empty[] = "------------------------";
     const double now = clock_seconds();
-    if (!bar.enabled || total <= 0 || done > total || (bar.visible && now - bar.drawn < 0.1))
+    if (!bar.enabled || (bar.visible && now - bar.drawn < 0.1))
         return;
-    const double share = (double)done / (double)total, elapsed = now - bar.started;
     const int filled = (int)(share * (double)(sizeof full - 1));
-
-    char amount[64] = "", left[64] = "", line[256];
-    if (bar.unit == PROGRESS_ITEMS)
-        snprintf(amount, sizeof amount, "  %" PRId64 "/%" PRId64, done, total);
-    else if (bar.unit == PROGRESS_BYTES)
-        snprintf(amount, sizeof amount, "  %.0f/%.0f MB", (double)done / 1e6, (double)total / 1e6);
-    if (done > 0) {
-        const long seconds = (long)(elapsed / share - elapsed + 0.5);
-        snprintf(left, sizeof left, "  ETA %ld:%02ld", seconds / 60, seconds % 60);
-    }
-    snprintf(line, sizeof line, "%s [%.*s%s] %3d%%%s%s", bar.label, filled, full, empty + filled,
-             (int)(100 * share), amount, left);
+    const bool timed = isfinite(seconds_left);
+    char left[CLOCK_TEXT_SIZE], line[256];
+    snprintf(line, sizeof line, "%s [%.*s%s] %3d%%%s%s%s", label, filled, full, empty + filled,
+             (int)(100 * share), detail, timed ? "  ETA " : "",
+             timed ? clock_text(seconds_left, left) : "");
     /* A line that wrapped could not be erased. */
     fprintf(stderr, "\r%.*s\033[K", terminal_columns() - 1, line);
     fflush(stderr);
     bar.visible = true;
     bar.drawn = now;
+}
+
+void progress_update(int64_t done, int64_t total)
+{
+    if (total <= 0 || done > total)
+        return;
+    const double share = (double)done / (double)total, elapsed = clock_seconds() - bar.started;
+    char amount[64] = "";
+    if (bar.unit == PROGRESS_ITEMS)
+        snprintf(amount, sizeof amount, "  %" PRId64 "/%" PRId64, done, total);
+    else if (bar.unit == PROGRESS_BYTES)
+        snprintf(amount, sizeof amount, "  %.0f/%.0f MB", (double)done / 1e6, (double)total / 1e6);
+    progress_draw(bar.label, share, amount, done > 0 ? elapsed / share - elapsed : NAN);
+}
+
+int32_t progress_callback(void *user, int64_t done, int64_t total)
+{
+    (void)user;
+    progress_update(done, total);
+    return 0;
 }
 
 void progress_clear(void)

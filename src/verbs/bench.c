@@ -12,7 +12,7 @@ typedef struct {
     model loaded;
     size_t batch, repeats;
     uint8_t *pixels;                 /* of the generated picture */
-    saccade_image **sources, **seen; /* the distinct images, and what the model sees of each */
+    saccade_image **sources, **seen; /* the distinct images, and what an SMT sees of each */
     size_t source_count;
     saccade_image **images; /* the batch, which repeats the sources */
     saccade_result *result;
@@ -21,16 +21,11 @@ typedef struct {
     size_t patch_count;
 } benchmark;
 
-static int32_t property(const benchmark *task, int32_t which)
-{
-    return (int32_t)saccade_smt_property(task->loaded.smt, which);
-}
-
 /* Crossing ripples, so that the patches differ in saliency as a photo's do. */
 static bool generate_picture(benchmark *task)
 {
-    const int32_t width = property(task, SACCADE_SMT_INPUT_WIDTH);
-    const int32_t height = property(task, SACCADE_SMT_INPUT_HEIGHT);
+    int32_t width, height;
+    model_input_size(&task->loaded, &width, &height);
     uint8_t *next = task->pixels = allocate((size_t)width * (size_t)height, 3);
     for (int32_t y = 0; y < height; y++)
         for (int32_t x = 0; x < width; x++)
@@ -52,8 +47,7 @@ static bool gather_images(benchmark *task, const inputs *list)
                               ? check(saccade_image_load(list->files[i].path, task->loaded.options,
                                                          &task->sources[i]))
                               : generate_picture(task);
-        if (!made ||
-            !check(saccade_smt_prepare(task->loaded.smt, task->sources[i], &task->seen[i])))
+        if (!made)
             return false;
         for (size_t place = i; place < task->batch; place += task->source_count)
             task->images[place] = task->sources[i];
@@ -100,43 +94,68 @@ static bool time_median(benchmark *task, bool (*call)(benchmark *), double *mill
     return done;
 }
 
+/* `selection_time` is an SMT's alone. */
 static void print_times(const benchmark *task, double model_time, double selection_time, bool json)
 {
-    const saccade_context *context = task->loaded.context;
-    const int64_t macs = saccade_result_macs(task->result, 0);
+    const model *loaded = &task->loaded;
+    const saccade_context *context = loaded->context;
+    double macs = 0, looks = 0;
+    for (size_t i = 0; i < task->batch; i++) {
+        macs += (double)saccade_result_macs(task->result, i);
+        looks += (double)model_looks(loaded, task->result, i);
+    }
+    macs /= (double)task->batch;
+    looks /= (double)task->batch;
     const double rate = 1e3 * (double)task->batch / model_time;
     if (json) {
-        print_json(json_pack(
-            "{s:o, s:o, s:i, s:i, s:i, s:i, s:I, s:f, s:f, s:f}", "model",
-            json_text(task->loaded.name), "backend", json_text(saccade_context_backend(context)),
-            "threads", saccade_context_threads(context), "batch", (int)task->batch, "repeats",
-            (int)task->repeats, "patch_count", (int)task->patch_count, "macs", (json_int_t)macs,
-            "model_ms", model_time, "selection_ms", selection_time, "images_per_second", rate));
+        json_t *line =
+            json_pack("{s:o, s:o, s:i, s:i, s:i, s:I, s:f, s:f}", "model", json_text(loaded->name),
+                      "backend", json_text(saccade_context_backend(context)), "threads",
+                      saccade_context_threads(context), "batch", (int)task->batch, "repeats",
+                      (int)task->repeats, "macs", (json_int_t)llround(macs), "model_ms", model_time,
+                      "images_per_second", rate);
+        if (loaded->smt) {
+            json_put(line, "patch_count", json_integer((json_int_t)task->patch_count));
+            json_put(line, "selection_ms", json_real(selection_time));
+        } else {
+            json_put(line, "mean_fixations", json_real(looks));
+        }
+        print_json(line);
         return;
     }
-    print_text(task->loaded.name);
+    print_text(loaded->name);
     printf(": ");
-    model_print_glance(&task->loaded, task->result, 0);
+    model_print_looks(loaded, looks);
     printf(", ");
-    model_print_macs(&task->loaded, (double)macs);
+    model_print_macs(loaded, macs);
     printf("\n%s, threads %d, batch %zu, median of %zu warm calls\n",
            saccade_context_backend(context), saccade_context_threads(context), task->batch,
            task->repeats);
     printf("  whole model             %9.2f ms  (%.1f images a second)\n", model_time, rate);
-    printf("  saliency and selection  %9.2f ms\n", selection_time);
+    if (loaded->smt)
+        printf("  saliency and selection  %9.2f ms\n", selection_time);
+}
+
+static bool time_selection(benchmark *task, saccade_options *options, double *milliseconds)
+{
+    const saccade_smt *smt = task->loaded.smt;
+    for (size_t i = 0; i < task->source_count; i++)
+        if (!check(saccade_smt_prepare(smt, task->sources[i], &task->seen[i])))
+            return false;
+    task->patch_count = model_looks(&task->loaded, task->result, 0);
+    task->patches = allocate(task->patch_count, sizeof *task->patches);
+    return check(saccade_options_set_int(options, "patch_size",
+                                         saccade_smt_property(smt, SACCADE_SMT_PATCH_SIZE))) &&
+           check(saccade_selector_create(task->loaded.context, options, &task->selector)) &&
+           time_median(task, run_selection, milliseconds);
 }
 
 static bool measure(benchmark *task, const arguments *given)
 {
-    double model_time, selection_time;
-    if (!check(saccade_result_create(&task->result)) || !time_median(task, run_model, &model_time))
-        return false;
-    saccade_result_patches(task->result, 0, &task->patch_count);
-    task->patches = allocate(task->patch_count, sizeof *task->patches);
-    if (!check(saccade_options_set_int(given->options, "patch_size",
-                                       property(task, SACCADE_SMT_PATCH_SIZE))) ||
-        !check(saccade_selector_create(task->loaded.context, given->options, &task->selector)) ||
-        !time_median(task, run_selection, &selection_time))
+    double model_time, selection_time = 0;
+    if (!check(saccade_result_create(&task->result)) ||
+        !time_median(task, run_model, &model_time) ||
+        (task->loaded.smt && !time_selection(task, given->options, &selection_time)))
         return false;
     print_times(task, model_time, selection_time, argument_switch(given, "json"));
     return true;
@@ -192,19 +211,20 @@ const verb bench_verb = {
     .name = "bench",
     .summary = "time a model on this machine",
     .synopsis = "saccade bench [IMAGE...] [FLAG...]",
-    .description =
-        "Prints two median times for a batch. The first is the whole model, from decoded pixels to "
-        "probabilities: resizing, saliency, selection and the transformer. The second is saliency "
-        "and selection alone, one image after another at the model's input size.\n\n"
-        "The batch is filled with the first of the given images, repeated if there are too few, or "
-        "else with a generated picture of the model's input size.\n\n"
-        "With --json the line has model, backend, threads, batch, repeats, patch_count, macs (for "
-        "one image), model_ms, selection_ms and images_per_second.",
+    .description = "Prints the median time of a batch through the whole model, from decoded pixels "
+                   "to probabilities. For an SMT it also times saliency and selection alone, one "
+                   "image after another at the model's input size.\n\n"
+                   "The batch is filled with the first of the given images, repeated if there are "
+                   "too few, or else with a generated picture of the model's input size. A TDFN "
+                   "stops sooner on easy images, so give it real ones or --fixations.\n\n"
+                   "With --json the line has model, backend, threads, batch, repeats, macs (the "
+                   "mean for one image), model_ms and images_per_second; then patch_count and "
+                   "selection_ms for an SMT, or mean_fixations for a TDFN.",
     .examples = "saccade bench --patches 49 --threads 2\n"
-                "saccade bench photos/ --batch 16 --json",
+                "saccade bench photos/ --batch 16 --json\n"
+                "saccade bench --model " BUILT_IN_MODEL " --fixations 4 --batch 256",
     .max_operands = SIZE_MAX,
-    .scopes = SACCADE_SCOPE_CONTEXT | SACCADE_SCOPE_IMAGE | SACCADE_SCOPE_SALIENCY |
-              SACCADE_SCOPE_CLASSIFY,
+    .scopes = SCOPES_INFERENCE,
     .uses_hub = true,
     .flags = flags,
     .run = run,

@@ -65,6 +65,15 @@ static void print_values(const char *title, result_array array, const answer *fo
     printf("\n");
 }
 
+static void print_fixations(const answer *found)
+{
+    size_t count;
+    const int32_t *fixations = saccade_result_fixations(found->result, found->place, &count);
+    for (size_t i = 0; i < count; i++)
+        printf("%s (%d, %d)%s", i == 0 ? "  fixations:" : "", fixations[2 * i],
+               fixations[2 * i + 1], i + 1 == count ? "\n" : "");
+}
+
 static void print_as_json(const classification *task, const answer *found, const char *picture)
 {
     const float *probabilities = saccade_result_probabilities(found->result, found->place, NULL);
@@ -76,7 +85,7 @@ static void print_as_json(const classification *task, const answer *found, const
     json_put(line, "file", json_text(task->list.files[found->item].path));
     json_put(line, "top", top);
     json_put(line, "macs", json_integer(saccade_result_macs(found->result, found->place)));
-    model_put_glance(found->result, found->place, line);
+    model_put_looks(&task->loaded, found->result, found->place, line);
     json_put(line, "milliseconds", json_real(1e3 * found->seconds));
     if (picture)
         json_put(line, "picture", json_text(picture));
@@ -92,7 +101,8 @@ static void print_as_text(const classification *task, const answer *found, const
     const float *probabilities = saccade_result_probabilities(found->result, found->place, NULL);
     print_text(task->list.files[found->item].path);
     printf(": ");
-    model_print_glance(&task->loaded, found->result, found->place);
+    model_print_looks(&task->loaded,
+                      (double)model_looks(&task->loaded, found->result, found->place));
     printf(", ");
     model_print_macs(&task->loaded, (double)saccade_result_macs(found->result, found->place));
     printf(", %.1f ms\n", 1e3 * found->seconds);
@@ -101,6 +111,7 @@ static void print_as_text(const classification *task, const answer *found, const
         print_text(model_label(&task->loaded, task->top[i]));
         printf("\n");
     }
+    print_fixations(found);
     if (task->logits)
         print_values("logits", saccade_result_logits, found);
     if (task->embedding)
@@ -179,8 +190,9 @@ static const flag flags[] = {
     {.name = "picture",
      .kind = FLAG_TEXT,
      .value = "OUT.png",
-     .help = "draw the saliency map beside the patches that the model looked at; several images "
-             "give OUT-1.png, OUT-2.png and so on"},
+     .help =
+         "draw an SMT's saliency map beside its patches, or a TDFN's scan path and reconstruction "
+         "after each fixation; several images give OUT-1.png, OUT-2.png and so on"},
     {.name = "logits", .help = "also print every class's logit"},
     {.name = "embedding", .help = "also print the embedding"},
     {.name = ""},
@@ -188,28 +200,32 @@ static const flag flags[] = {
 
 const verb classify_verb = {
     .name = "classify",
-    .summary = "label photos from their most salient patches",
+    .summary = "label photos from salient patches or a few fixations",
     .synopsis = "saccade classify IMAGE... [FLAG...]",
     .description =
-        "Resizes each photo as the model expects, chooses patches and prints the likeliest labels "
-        "with their probabilities. A model with no classifier gives its embedding. Fewer patches "
-        "are faster and less accurate; without --patches an ordinary ViT sees them all. Saliency "
-        "flags that are given override the checkpoint's own settings.\n\n"
+        "Resizes each photo as the model expects, and prints the likeliest labels with their "
+        "probabilities. A model with no classifier gives its embedding.\n\n"
+        "An SMT chooses patches. Fewer are faster and less accurate; without --patches an ordinary "
+        "ViT sees them all. Saliency flags that are given override the checkpoint's own "
+        "settings.\n\n"
+        "A TDFN makes exactly --fixations, or else stops at --threshold or --max-fixations. The "
+        "built-in " BUILT_IN_MODEL " expects one light digit, centred on a dark ground.\n\n"
         "An IMAGE is a JPEG, PNG or WebP file, or a folder, which stands for the photos in it but "
         "not those in its subfolders. A file that cannot be read is reported, the others are still "
         "classified, and the exit status is 1.\n\n"
-        "The time covers resizing, saliency and the transformer, but not loading or decoding. "
+        "The time covers resizing and the whole model, but not loading or decoding. "
         "Several photos share a call, and its time.\n\n"
         "With --json each photo gives one line with file, top (class, label and probability), macs "
-        "(multiply-adds), patches (row-major indices, best first) and milliseconds.",
+        "(multiply-adds), milliseconds, and patches (row-major indices, best first) or fixations "
+        "(each region's centre as [x, y], in the model's input pixels).",
     .examples = "saccade classify cat.jpg --patches 98 --picture looked.png\n"
                 "saccade classify photos/ --top 1 --json > labels.jsonl\n"
-                "saccade classify cat.jpg --model facebook/dinov2-small --json",
+                "saccade classify cat.jpg --model facebook/dinov2-small --json\n"
+                "saccade classify digit.png --model " BUILT_IN_MODEL " --fixations 4",
     .operand = "an image or a folder",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
-    .scopes = SACCADE_SCOPE_CONTEXT | SACCADE_SCOPE_IMAGE | SACCADE_SCOPE_SALIENCY |
-              SACCADE_SCOPE_CLASSIFY,
+    .scopes = SCOPES_INFERENCE,
     .uses_hub = true,
     .flags = flags,
     .run = run,

@@ -12,7 +12,7 @@ typedef struct {
     int32_t *classes;     /* each sample's, among the model's */
     size_t chosen, among; /* `chosen` samples are spread evenly over the first `among` */
     size_t count, correct, correct_in_five;
-    double macs;
+    double macs, looks;
 } evaluation;
 
 static bool match_classes(evaluation *task)
@@ -71,8 +71,17 @@ static bool take(void *user, const answer *found)
         task->correct_in_five += top[rank] == truth;
     }
     task->macs += (double)saccade_result_macs(found->result, found->place);
+    task->looks += (double)model_looks(&task->loaded, found->result, found->place);
     task->count++;
     return true;
+}
+
+/* The regions' area as a share of the input's, with overlap counted each time. */
+static double coverage(const saccade_tdfn *tdfn, double fixations)
+{
+    const double across = (double)saccade_tdfn_property(tdfn, SACCADE_TDFN_REGION_SIZE) /
+                          (double)saccade_tdfn_property(tdfn, SACCADE_TDFN_IMAGE_SIZE);
+    return fixations * across * across;
 }
 
 static void print_scores(const evaluation *task, size_t failed, double seconds, bool json)
@@ -80,18 +89,28 @@ static void print_scores(const evaluation *task, size_t failed, double seconds, 
     const double count = (double)task->count;
     const double accuracy = (double)task->correct / count;
     const double in_five = (double)task->correct_in_five / count;
+    const saccade_tdfn *tdfn = task->loaded.tdfn;
+    const double looks = task->looks / count;
     if (json) {
-        print_json(json_pack("{s:I, s:f, s:I, s:I, s:f, s:I, s:f}", "count",
-                             (json_int_t)task->count, "accuracy", accuracy, "mean_macs",
-                             (json_int_t)llround(task->macs / count), "correct",
-                             (json_int_t)task->correct, "top5_accuracy", in_five, "failed",
-                             (json_int_t)failed, "seconds", seconds));
+        json_t *line =
+            json_pack("{s:I, s:f, s:I, s:I, s:f, s:I, s:f}", "count", (json_int_t)task->count,
+                      "accuracy", accuracy, "mean_macs", (json_int_t)llround(task->macs / count),
+                      "correct", (json_int_t)task->correct, "top5_accuracy", in_five, "failed",
+                      (json_int_t)failed, "seconds", seconds);
+        if (tdfn) {
+            json_put(line, "mean_fixations", json_real(looks));
+            json_put(line, "coverage", json_real(coverage(tdfn, looks)));
+        }
+        print_json(line);
         return;
     }
     printf("accuracy  %.2f%% (%zu of %zu)\n", 100 * accuracy, task->correct, task->count);
     printf("top 5     %.2f%%\n", 100 * in_five);
     if (failed)
         printf("failed    %zu, left out of the scores\n", failed);
+    if (tdfn)
+        printf("fixations %.2f on average, covering %.1f%% of the input\n", looks,
+               100 * coverage(tdfn, looks));
     printf("mean cost ");
     model_print_macs(&task->loaded, task->macs / count);
     printf("\ntime      %.1f s, %.1f images a second\n", seconds, count / seconds);
@@ -149,14 +168,15 @@ const verb eval_verb = {
         "A label is one of the model's class names or a class number. A photo that cannot be read "
         "is reported, counted and left out of the scores, and the exit status is 1.\n\n"
         "With --json the line has count, accuracy, mean_macs, correct, top5_accuracy, failed and "
-        "seconds.",
+        "seconds. A TDFN adds mean_fixations and coverage: the regions' area as a fraction of the "
+        "input's, with overlap ignored.",
     .examples = "saccade eval imagenet/val --patches 98\n"
-                "saccade eval imagenet/val --patches 98 --selection random --limit 500 --json",
+                "saccade eval imagenet/val --patches 98 --selection random --limit 500 --json\n"
+                "saccade eval mnist/ --model " BUILT_IN_MODEL " --threshold 0.95",
     .operand = "a folder of labelled images",
     .min_operands = 1,
     .max_operands = 1,
-    .scopes = SACCADE_SCOPE_CONTEXT | SACCADE_SCOPE_IMAGE | SACCADE_SCOPE_SALIENCY |
-              SACCADE_SCOPE_CLASSIFY | SACCADE_SCOPE_DATASET,
+    .scopes = SCOPES_INFERENCE | SACCADE_SCOPE_DATASET,
     .uses_hub = true,
     .flags = flags,
     .run = run,

@@ -2,11 +2,14 @@
 #include "hub/hub.h"
 #include "print.h"
 
+#include <string.h>
 #include <unistd.h>
 
 static int run(const arguments *given)
 {
     const char *id = given->operands[0];
+    if (strcmp(id, BUILT_IN_MODEL) == 0)
+        return FAIL_USAGE("%s is built in, so there is nothing to fetch", id);
     if (!hub_id_valid(id))
         return FAIL_USAGE("'%s' is not a hub id such as " DEFAULT_MODEL, id);
     char folder[PATH_MAX];

@@ -1,6 +1,8 @@
 #include "model.h"
 #include "print.h"
 
+#include <string.h>
+
 static void print_facts(json_t *facts)
 {
     const char *key;
@@ -25,7 +27,8 @@ static void show(const model *loaded, bool json)
     json_put(facts, "threads", json_integer(saccade_context_threads(loaded->context)));
     if (loaded->name) {
         json_put(facts, "model", json_text(loaded->name));
-        json_put(facts, "folder", json_text(loaded->folder));
+        if (strcmp(loaded->name, BUILT_IN_MODEL) != 0)
+            json_put(facts, "folder", json_text(loaded->folder));
         model_put_facts(loaded, facts);
     }
     if (json)
@@ -54,13 +57,13 @@ static const flag flags[] = {MODEL_FLAG(NULL), {.name = ""}};
 const verb info_verb = {
     .name = "info",
     .summary = "describe this installation, or a model",
-    .synopsis = "saccade info [--model DIR|HUB_ID]",
+    .synopsis = "saccade info [--model " MODEL_VALUE "]",
     .description =
         "Prints the library's version, the backend with its kernels and libraries, and the number "
         "of threads. This needs no model and no network.\n\n"
-        "With --model it also loads that model and prints its folder, input size, patches, "
-        "classes, "
-        "depth, heads, parameters and the multiply-adds of a dense pass.",
+        "With --model it also loads that model and prints its folder, kind, input size, classes, "
+        "depth, heads and parameters; then an SMT's patches and the multiply-adds of a dense pass, "
+        "or the sizes of a TDFN's overview, regions and grid of positions.",
     .examples = "saccade info\n"
                 "saccade info --model facebook/dinov2-small --json",
     .scopes = SACCADE_SCOPE_CONTEXT,

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import gzip
 import json
 import os
 import pty
@@ -18,6 +19,7 @@ COMMAND = Path(os.environ.get("SACCADE_COMMAND", ROOT / "build/src/saccade")).re
 MODELS = ROOT / "tests/fixtures/models"
 VIT = MODELS / "hf-vit"
 CAT = ROOT / "examples/cat.jpg"
+DIGIT = ROOT / "examples/digit.png"
 SANITIZER_STATUS = 99
 
 
@@ -35,6 +37,16 @@ def write_png(path, width, height, rows):
         + chunk(b"IEND", b"")
     )
     return path
+
+
+def write_idx(folder, prefix, side, pictures, labels, suffix=""):
+    """Writes a pair of IDX files of grey squares, gzipped if the suffix is .gz."""
+    folder.mkdir(exist_ok=True)
+    images = struct.pack(">4I", 0x803, len(pictures), side, side) + b"".join(pictures)
+    classes = struct.pack(">2I", 0x801, len(labels)) + bytes(labels)
+    for name, data in (("images-idx3", images), ("labels-idx1", classes)):
+        path = folder / f"{prefix}-{name}-ubyte{suffix}"
+        path.write_bytes(gzip.compress(data) if suffix else data)
 
 
 def png_size(path):

@@ -119,6 +119,15 @@ class Classify(CommandTest):
         self.assertAlmostEqual(width / height, 2 * facts["input_width"] / facts["input_height"], 1)
         self.assertEqual(len({path.read_bytes() for path in self.folder.iterdir()}), 2)
 
+    def test_picture_follows_the_checkpoints_saliency(self):
+        def picture(*flags):
+            words = (CAT, "--selection=center", "--picture=p.png", *flags)
+            self.classify(*words, model=MODELS / "smt-linear")
+            return (self.folder / "p.png").read_bytes()
+
+        self.assertEqual(picture(), picture("--sigma-surround=3", "--tau=0.1"))
+        self.assertNotEqual(picture(), picture("--sigma-surround=8", "--tau=0.3"))
+
     def test_numbered_pictures(self):
         self.photo("a.png")
         self.classify("a.png", "--picture", "alone.png")

@@ -1,7 +1,6 @@
-import struct
 import unittest
 
-from support import MODELS, VIT, CommandTest, write_png
+from support import MODELS, VIT, CommandTest, write_idx, write_png
 
 
 class Eval(CommandTest):
@@ -49,11 +48,9 @@ class Eval(CommandTest):
     def test_idx(self):
         grey = write_png(self.folder / "grey.png", 28, 28, [b"\x40" * 84] * 28)
         right, wrong = self.answers(grey)[0][:2]
-        (self.folder / "data").mkdir()
-        images = struct.pack(">4I", 0x803, 4, 28, 28) + b"\x40" * (4 * 28 * 28)
-        (self.folder / "data/t10k-images-idx3-ubyte").write_bytes(images)
-        labels = struct.pack(">2I4B", 0x801, 4, right, wrong, right, right)
-        (self.folder / "data/t10k-labels-idx1-ubyte").write_bytes(labels)
+        write_idx(
+            self.folder / "data", "t10k", 28, [b"\x40" * 784] * 4, [right, wrong, right, right]
+        )
         self.assertEqual(self.evaluate()["accuracy"], 0.75)
 
     def test_unreadable_photos_are_counted(self):

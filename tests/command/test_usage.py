@@ -3,7 +3,7 @@ import unittest
 
 from support import CAT, VIT, CommandTest
 
-VERBS = ["saliency", "classify", "eval", "bench", "fetch", "info"]
+VERBS = ["saliency", "classify", "eval", "train", "bench", "fetch", "info"]
 
 
 class Usage(CommandTest):
@@ -24,6 +24,8 @@ class Usage(CommandTest):
         page, _ = self.saccade("classify", "-h")
         self.assertRegex(page, r"--sigma-surround X .*default: 8\)")
         self.assertIn("--selection saliency|random|center|grid (default: saliency)", page)
+        self.assertRegex(page, r"\(TDFN\)\n  --fixations N \(0 to 64\)\n")
+        self.assertEqual(page.count("--seed N"), 1)
         self.assertNotIn("--split", page)
         self.assertNotIn("--patches", self.saccade("saliency", "-h")[0])
 
@@ -52,6 +54,20 @@ class Usage(CommandTest):
             (["saliency", CAT, "-o", "map.png", "--stage", "last"], "luminance|contrast"),
             (["saliency", CAT, CAT, "-o", "map.png"], "unexpected operand"),
             (["eval", ".", "--limit", -5], "--limit"),
+            (["eval", CAT.parent, "--policy", "best"], "learned|sampled|random"),
+            (["classify", CAT, "--fixations", 4], "--fixations is for a TDFN"),
+            (["classify", CAT, "--fixations", 4, "--threshold", 0.9], "cannot go with"),
+            (["bench", "--fixations", 4, "--max-fixations", 8], "cannot go with"),
+            (["fetch", "tdfn-mnist"], "built in"),
+            (["train", "-o", "out"], "needs a folder"),
+            (["train", "data", "--arch", "tdfn"], "-o DIR"),
+            (["train", "data", "-o", "out", "--arch", "smt"], "--arch smt is not available"),
+            (["train", "data", "-o", "out", "--arch", "cnn"], "not 'cnn'"),
+            (["train", "data", "-o", "out", "--start", "a"], "no flag '--start'"),
+            (["train", "data", "-o", "out", "--split", "test"], "no flag '--split'"),
+            (["train", "data", "-o", "out", "--resume=1"], "takes no value"),
+            (["train", "data", "-o", "out", "--channels", 2], "1 or 3"),
+            (["train", "data", "-o", "out", "--model", VIT], "is an SMT"),
             (["bench", "--batch", 10**30], "--batch"),
             (["info", "extra"], "unexpected operand"),
         ]:

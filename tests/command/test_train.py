@@ -1,0 +1,224 @@
+"""Trains tiny models to tell which half of a noisy square is the bright one."""
+
+import json
+import random
+import re
+import signal
+import unittest
+
+from support import DIGIT, CommandTest, png_size, write_idx, write_png
+
+SIDE = 8
+TINY = (
+    *("--arch=tdfn", f"--image-size={SIDE}", "--downscale=4", "--region-size=4"),
+    *("--fixation-stride=2", "--width=8", "--depth=1", "--heads=1", "--mlp-width=8"),
+    *("--train-fixations=2", "--batch-size=16", "--threads=1"),
+)
+NAMES = ["left", "right", "töp"]
+FILES = ["config.json", "metrics.jsonl", "model.safetensors", "training.safetensors"]
+LONG = "--epochs=60"  # long enough to interrupt
+
+
+def samples(count, seed=0):
+    noise = random.Random(seed)
+    labels = [i % 3 for i in range(count)]
+    pictures = [
+        bytes(
+            noise.randrange(96) + 159 * (x < 4, x >= 4, y < 4)[label]
+            for y in range(SIDE)
+            for x in range(SIDE)
+        )
+        for label in labels
+    ]
+    return pictures, labels
+
+
+class Training(CommandTest):
+    def setUp(self):
+        super().setUp()
+        write_idx(self.folder / "data", "train", SIDE, *samples(200))
+
+    def train(self, *words, data="data", output="out"):
+        [summary] = self.lines("train", data, "-o", output, *TINY, *words)
+        return summary
+
+    def weights(self, output="out"):
+        return (self.folder / output / "model.safetensors").read_bytes()
+
+    def contents(self):
+        return {path.name: path.read_bytes() for path in (self.folder / "out").iterdir()}
+
+    def metrics(self, output="out"):
+        lines = (self.folder / output / "metrics.jsonl").read_text().splitlines()
+        return [json.loads(line) for line in lines]
+
+    def write_photos(self, pattern):
+        """Gives each photo's path and class name."""
+        photos = []
+        for index, (picture, label) in enumerate(zip(*samples(90), strict=True)):
+            rgb = bytes(level for level in picture for _ in range(3))
+            rows = [rgb[3 * SIDE * y :][: 3 * SIDE] for y in range(SIDE)]
+            path = self.folder / pattern.format(name=NAMES[label], index=index)
+            photos.append((write_png(path, SIDE, SIDE, rows), NAMES[label]))
+        return photos
+
+
+class Data(Training):
+    def test_idx(self):
+        write_idx(self.folder / "data", "t10k", SIDE, *samples(60, seed=1))
+        summary = self.train("--epochs=12", "--validation=.1")
+        counts = ("output", "epochs", "steps", "training_samples", "validation_samples")
+        self.assertEqual([summary[key] for key in counts], ["out", 12, 12 * 12, 180, 20])
+        self.assertEqual(sorted(self.contents()), FILES)
+        for key in ("loss", "accuracy"):
+            self.assertAlmostEqual(summary[key], self.metrics()[-1][key], places=4)
+        [scores] = self.lines("eval", "data", "--model=out", "--fixations=2")
+        self.assertEqual((scores["count"], scores["coverage"]), (60, 0.5))
+        self.assertGreater(scores["accuracy"], 0.9)
+
+    def test_weights_follow_the_seed_but_not_gzip_or_threads(self):
+        write_idx(self.folder / "packed", "train", SIDE, *samples(200), suffix=".gz")
+        self.train("--epochs=1")
+        self.train("--epochs=1", "--threads=2", data="packed", output="same")
+        self.train("--epochs=1", "--seed=1", output="other")
+        self.assertEqual(self.weights(), self.weights("same"))
+        self.assertNotEqual(self.weights(), self.weights("other"))
+
+    def assert_learns(self, photos):
+        self.train("--epochs=25", data="photos")
+        lines = self.lines("classify", *[path for path, _ in photos[:3]], "--model=out")
+        self.assertEqual([line["top"][0]["label"] for line in lines], NAMES)
+
+    def test_class_folders(self):
+        self.assert_learns(self.write_photos("photos/{name}/{index}.png"))
+
+    def test_labels_csv(self):
+        photos = self.write_photos("photos/{index}.png")
+        table = "file,label\n" + "".join(f"{path.name},{name}\n" for path, name in photos)
+        (self.folder / "photos/labels.csv").write_text(table, encoding="utf-8")
+        self.assert_learns(photos)
+
+    def test_unusable_data(self):
+        self.assertIn("nowhere", self.error("train", "nowhere", "-o", "out"))
+        write_idx(self.folder / "tests", "t10k", SIDE, *samples(9))
+        self.assertIn("train-images", self.error("train", "tests", "-o", "out"))
+        self.write_photos("photos/{name}/{index}.png")
+        self.assertIn(".png", self.error("train", "photos", "-o", "out", "--max-pixels=9"))
+        (self.folder / "photos/left/3.png").write_text("not a picture")
+        self.assertIn("left/3.png", self.error("train", "photos", "-o", "out"))
+        self.assertEqual(list(self.folder.glob("out/*")), [])
+
+
+class Settings(Training):
+    def test_shape(self):
+        self.train("--epochs=1", "--image-size=64", "--channels=3", "--downscale=16", "--classes=5")
+        facts = self.facts("out")
+        keys = ("input_width", "channels", "overview_size", "classes", "embedding_size", "depth")
+        self.assertEqual([facts[key] for key in keys], [64, 3, 4, 5, 8, 1])
+        self.lines("classify", DIGIT, "--model=out", "--fixations=1", "--picture=scan.png")
+        self.assertEqual(png_size(self.folder / "scan.png")[0], 8 + 2 * (3 * 64 + 8))
+
+    def test_impossible_settings(self):
+        for flags, message in [
+            (["--downscale=5"], "multiple of downscale"),
+            (["--heads=5"], "multiple of heads"),
+            (["--region-size=40"], "larger than"),
+            (["--image-size=64", "--downscale=1"], "patches across"),
+            (["--classes=2"], "3 labels"),
+            (["--recipe=policy"], "a model to start from"),
+            (["--model=tdfn-mnist", "--width=8"], "cannot become 8"),
+        ]:
+            with self.subTest(flags):
+                self.assertIn(message, self.error("train", "data", "-o", "out", *flags, status=2))
+        self.assertEqual(list(self.folder.glob("out/*")), [])
+
+    def test_start(self):
+        self.train("--epochs=1", output="first")
+        self.train("--epochs=1", "--model=first", "--learning-rate=0")
+        self.assertEqual(self.weights(), self.weights("first"))
+
+    def test_start_from_the_built_in_model(self):
+        write_idx(self.folder / "few", "train", SIDE, *samples(6))
+        words = ("train", "few", "-o", "tdfn-mnist", "--model=tdfn-mnist", "--epochs=1")
+        [summary] = self.lines(*words)
+        self.assertEqual((summary["output"], summary["accuracy"]), ("./tdfn-mnist", None))
+        self.assertEqual(self.facts(summary["output"])["classes"], 10)
+
+    def test_a_model_is_never_overwritten(self):
+        self.train("--epochs=1")
+        before, words = self.contents(), ("train", "data", "-o", "out", *TINY)
+        self.assertIn("already holds", self.error(*words))
+        self.assertIn("already holds", self.error(*words, "--model=out"))
+        self.assertIn("epochs is 1", self.error(*words, "--resume", "--epochs=2", status=2))
+        write_idx(self.folder / "data", "train", SIDE, *samples(200, seed=1))
+        self.assertIn("other data", self.error(*words, "--resume", status=2))
+        self.assertEqual(self.contents(), before)
+        (self.folder / "out/training.safetensors").unlink()
+        self.assertIn("no run to resume", self.error(*words, "--resume"))
+        self.assertEqual(self.weights(), before["model.safetensors"])
+
+    def test_nan_loss_leaves_a_model_that_classifies(self):
+        message = self.error("train", "data", "-o", "out", *TINY, "--learning-rate=1e30")
+        self.assertIn("keeps the last good checkpoint", message)
+        [line] = self.lines("classify", DIGIT, "--model=out")
+        self.assertAlmostEqual(sum(entry["probability"] for entry in line["top"]), 1, places=5)
+
+
+class Progress(Training):
+    def test_a_line_for_each_epoch(self):
+        out, err = self.saccade("train", "data", "-o", "out", *TINY, "--epochs=5", "--recipe=paper")
+        line = r"epoch (\d)/5  (\w+)  loss [\d.]+  accuracy [\d.]+%  ETA \d+:\d\d"
+        shown = [re.fullmatch(line, text).groups() for text in err.splitlines()]
+        self.assertEqual(shown, [(str(m["epoch"]), m["phase"]) for m in self.metrics()])
+        self.assertEqual((len(shown), shown[0][1], shown[-1][1]), (5, "task", "policy"))
+        self.assertRegex(out, r"^model +out\nepochs +5, .*\nloss .*\naccuracy .* 10 held.*\ntime ")
+
+    def test_a_bar_on_a_terminal(self):
+        shown = self.on_terminal("train", "data", "-o", "out", *TINY, "--epochs=2")
+        self.assertRegex(shown, r"\r\w+ \[[#-]+\] +\d+%  epoch 1/2  loss [\d.]+  ETA \d+:\d\d")
+        self.assertRegex(shown, r"\r\033\[Kepoch 2/2 .*\n$")
+
+
+class Interruptions(Training):
+    def stop(self, signal_number, *words, reader_dies=False):
+        """Signals a run once it has finished two more epochs. Gives its status and last words."""
+
+        def hear_ctrl_c():  # which a background job's children do not
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+        process = self.start("train", "data", "-o", "out", *words, preexec_fn=hear_ctrl_c)
+        for _ in range(2):
+            next(line for line in process.stderr if line.startswith("epoch"))
+        process.send_signal(signal_number)
+        if reader_dies:
+            process.stderr.close()
+        self.assertEqual(process.stdout.read(), "")
+        return process.wait(), "" if reader_dies else process.stderr.read()
+
+    def assert_resumes_exactly(self):
+        self.assertLess(len(self.metrics()), 60)
+        self.saccade("train", "data", "-o", "out", "--resume")
+        self.train(LONG, output="alone")
+        self.assertEqual(self.weights(), self.weights("alone"))
+        losses = [[line["loss"] for line in self.metrics(name)] for name in ("out", "alone")]
+        self.assertEqual(*losses)
+
+    def test_killed(self):
+        for _ in range(2):
+            self.assertEqual(self.stop(signal.SIGKILL, *TINY, LONG, "--resume")[0], -signal.SIGKILL)
+            self.lines("classify", DIGIT, "--model=out")
+        self.assert_resumes_exactly()
+
+    def test_ctrl_c_and_termination_save_the_run(self):
+        words = (*TINY, LONG)
+        for signal_number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            status, message = self.stop(signal_number, *words)
+            self.assertEqual(status, 1)
+            self.assertRegex(message, r"interrupted after step \d+ of 720, .* in out.* --resume")
+            words = ("--resume", "--threads=1")
+        self.assertEqual(self.stop(signal.SIGINT, *words, reader_dies=True)[0], 1)
+        self.assert_resumes_exactly()
+
+
+if __name__ == "__main__":
+    unittest.main()
