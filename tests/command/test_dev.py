@@ -79,12 +79,15 @@ class Dev(CommandTest):
         self.assertIn("pip install", calls)
         self.assertNotIn("pip install", self.dev("bench")[1])
 
-    def test_offline_demo_still_draws_the_map(self):
-        for place, target in (("build/src/saccade", COMMAND), ("examples/cat.jpg", CAT)):
-            (self.root / place).parent.mkdir(parents=True)
+    def test_offline_demo_still_reads_the_digit_and_draws_the_map(self):
+        for place, target in (("build/src/saccade", COMMAND), ("examples", CAT.parent)):
+            (self.root / place).parent.mkdir(parents=True, exist_ok=True)
             (self.root / place).symlink_to(target)
-        self.assertIn("Could not fetch google/vit-base-patch16-224", self.dev("demo")[0])
+        out, _ = self.dev("demo")
+        self.assertIn("Could not fetch google/vit-base-patch16-224", out)
         self.assertEqual(png_size(self.root / "build/demo/saliency.png"), (451, 300))
+        self.assertRegex(out, r"digit.png: 4 fixations, .* ms\n( .*%  \d\n){3}  fixations: \(")
+        self.assertGreater(png_size(self.root / "build/demo/fixations.png")[0], 5 * 160)
 
 
 if __name__ == "__main__":
