@@ -121,4 +121,5 @@ const saccade_backend cpu_backend = {
     .collect_gradients = cpu_collect_gradients,
     .squared_norm = cpu_squared_norm,
     .adamw = cpu_adamw,
+    .muon = cpu_muon,
 };

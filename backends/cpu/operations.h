@@ -35,6 +35,7 @@ void cpu_dropout(saccade_stream *stream, const saccade_dropout_args *args);
 void cpu_collect_gradients(saccade_stream *stream, int64_t count, int32_t copies, int64_t stride,
                            float *parts, float *total);
 void cpu_squared_norm(saccade_stream *stream, int64_t count, const float *values, float *output);
+void cpu_muon(saccade_stream *stream, const saccade_muon_args *args);
 void cpu_adamw(saccade_stream *stream, const saccade_adamw_args *args);
 
 /* tokens.c */

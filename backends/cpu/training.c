@@ -1,4 +1,4 @@
-/* Losses, dropout and the optimiser. */
+/* Losses, dropout and the optimisers. */
 #include "operations.h"
 
 #include <math.h>
@@ -87,4 +87,48 @@ static void update_range(const void *user, int64_t first, int64_t end, saccade_s
 void cpu_adamw(saccade_stream *stream, const saccade_adamw_args *args)
 {
     cpu_parallel_ranges(stream, args->count, 16, update_range, args);
+}
+
+/* x = (a + b g + c g^2) x, where g is x's Gram matrix on its shorter side. These coefficients, from
+ * Muon's authors, drive every singular value to about 1 in few steps. */
+static void newton_schulz(saccade_stream *stream, int32_t rows, int32_t columns, const float *x,
+                          float *scratch, float *next)
+{
+    const bool wide = rows < columns;
+    const int32_t side = wide ? rows : columns, length = wide ? columns : rows;
+    float *gram = scratch, *polynomial = scratch + (size_t)side * side;
+    cpu_matmul(stream, &(saccade_matmul_args){side, side, length, !wide, wide, x, x, gram});
+    cpu_matmul(stream, &(saccade_matmul_args){side, side, side, 0, 0, gram, gram, polynomial});
+    for (size_t i = 0; i < (size_t)side * side; i++)
+        polynomial[i] = -4.7750F * gram[i] + 2.0315F * polynomial[i];
+    for (size_t i = 0; i < (size_t)side; i++)
+        polynomial[i * side + i] += 3.4445F;
+    cpu_matmul(stream, &(saccade_matmul_args){rows, columns, side, 0, 0, wide ? polynomial : x,
+                                              wide ? x : polynomial, next});
+}
+
+void cpu_muon(saccade_stream *stream, const saccade_muon_args *shared)
+{
+    const saccade_muon_args args = *shared; /* a copy, which no store can alias */
+    const int64_t count = (int64_t)args.rows * args.columns,
+                  side = smaller(args.rows, args.columns);
+    if (!cpu_reserve(stream->lanes, 2 * (count + side * side) * sizeof(float)))
+        return;
+    float *directions[] = {stream->lanes->scratch, (float *)stream->lanes->scratch + count};
+    for (int64_t i = 0; i < count; i++) {
+        const float gradient = args.gradients[i] * args.gradient_scale;
+        args.momenta[i] = args.momentum * args.momenta[i] + gradient;
+        directions[0][i] = args.momentum * args.momenta[i] + gradient;
+    }
+    const float inverse = 1 / (sqrtf(stream->kernels->squared_norm(count, directions[0])) + 1e-12F);
+    for (int64_t i = 0; i < count; i++)
+        directions[0][i] *= inverse;
+    enum { ITERATIONS = 5 };
+    for (int i = 0; i < ITERATIONS; i++)
+        newton_schulz(stream, args.rows, args.columns, directions[i % 2], directions[1] + count,
+                      directions[(i + 1) % 2]);
+    const float rate = args.learning_rate * 0.2F * sqrtf((float)count / (float)side);
+    const float keep = 1 - args.learning_rate * args.weight_decay;
+    for (int64_t i = 0; i < count; i++)
+        args.values[i] = args.values[i] * keep - rate * directions[ITERATIONS % 2][i];
 }

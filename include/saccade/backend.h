@@ -133,6 +133,15 @@ typedef struct saccade_adamw_args {
     float *values, *first_moments, *second_moments;
 } saccade_adamw_args;
 
+/* Muon, for one matrix: Nesterov momentum, made nearly orthogonal by five Newton-Schulz steps and
+ * scaled by 0.2 sqrt(the longer side), which is about the size of an AdamW update. */
+typedef struct saccade_muon_args {
+    int32_t rows, columns;
+    float learning_rate, weight_decay, momentum, gradient_scale;
+    const float *gradients;
+    float *values, *momenta;
+} saccade_muon_args;
+
 /* One tile of a parallel loop. `stream` is the worker's own, and runs operations serially. */
 typedef void (*saccade_tile_task)(void *user, int32_t tile, int32_t worker, saccade_stream *stream);
 
@@ -241,6 +250,7 @@ typedef struct saccade_backend {
                               float *parts, float *total);
     void (*squared_norm)(saccade_stream *stream, int64_t count, const float *values, float *output);
     void (*adamw)(saccade_stream *stream, const saccade_adamw_args *args);
+    void (*muon)(saccade_stream *stream, const saccade_muon_args *args);
 } saccade_backend;
 
 /* The one function that a backend module exports. It is handed the built-in table, which it may

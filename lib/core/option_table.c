@@ -93,13 +93,16 @@ static const saccade_option_info table[OPTION_COUNT] = {
         NUMBER(INT, "batch_size", SACCADE_SCOPE_TRAIN, 64, 1, 65536, "samples in a batch"),
     [OPTION_ACCUMULATE] = NUMBER(INT, "accumulate", SACCADE_SCOPE_TRAIN, 1, 1, 4096,
                                  "batches whose gradients make one update"),
+    [OPTION_OPTIMIZER] =
+        STRING("optimizer", SACCADE_SCOPE_TRAIN, "muon", "muon|adamw",
+               "Muon for the hidden matrices and AdamW for the rest, or AdamW alone"),
     [OPTION_LEARNING_RATE] = NUMBER(FLOAT, "learning_rate", SACCADE_SCOPE_TRAIN, 0.003, 0, 1e30,
-                                    "AdamW's rate at the top of the schedule"),
+                                    "the rate at the top of the schedule"),
     [OPTION_WARMUP] =
         NUMBER(FLOAT, "warmup", SACCADE_SCOPE_TRAIN, 0.03, 0, 1,
                "share of the steps over which the rate rises, before its cosine fall"),
     [OPTION_WEIGHT_DECAY] = NUMBER(FLOAT, "weight_decay", SACCADE_SCOPE_TRAIN, 0.05, 0, 100,
-                                   "AdamW's decay of the weight matrices"),
+                                   "decay of the weight matrices"),
     [OPTION_CLIP] = NUMBER(FLOAT, "clip", SACCADE_SCOPE_TRAIN, 1, 0, 1e30,
                            "the gradient's largest norm; 0 for no limit"),
     [OPTION_DROPOUT] = NUMBER(FLOAT, "dropout", SACCADE_SCOPE_TRAIN, 0, 0, 0.9,

@@ -75,36 +75,52 @@ void flat_initialize(const flat_parameters *flat, random_source *random, float *
     }
 }
 
-enum { PACKING_TILES = 8 };
+enum { TILES = 8 };
 
-static saccade_status pack_some(void *user, int32_t tile, int32_t worker, engine *lane)
+typedef struct matrix_job {
+    const flat_parameters *flat;
+    size_t first, count;
+    flat_change change;
+    const void *user;
+} matrix_job;
+
+static saccade_status change_some(void *user, int32_t tile, int32_t worker, engine *lane)
 {
     (void)worker;
-    const parameter_table *table = user;
-    const size_t end = table->count * (tile + 1) / PACKING_TILES;
-    for (size_t i = table->count * tile / PACKING_TILES; i < end; i++) {
-        const linear_layer *layer = table->parameters[i].layer;
+    const matrix_job *job = user;
+    const size_t end = job->first + job->count * (tile + 1) / TILES;
+    for (size_t i = job->first + job->count * tile / TILES; i < end; i++) {
+        const parameter *entry = &job->flat->table.parameters[i];
+        const linear_layer *layer = entry->layer;
         if (!layer)
             continue;
+        if (job->change)
+            job->change(job->user, lane, entry, job->flat->offsets[i]);
         lane->backend->weights_pack(lane->stream, layer->weights, layer->matrix, false);
         lane->backend->weights_pack(lane->stream, layer->transposed, layer->matrix, true);
     }
     return SACCADE_OK;
 }
 
-saccade_status flat_pack(const flat_parameters *flat, engine *engine)
+saccade_status flat_change_matrices(const flat_parameters *flat, engine *engine, size_t first,
+                                    size_t end, flat_change change, const void *user)
 {
-    parameter_table table = flat->table;
-    TRY(engine_parallel(engine, PACKING_TILES, pack_some, &table));
+    TRY(engine_parallel(engine, TILES, change_some,
+                        &(matrix_job){flat, first, end - first, change, user}));
     return engine_finish(engine);
 }
 
-flat_range flat_range_of(const flat_parameters *flat, size_t first, size_t end, bool matrices)
+saccade_status flat_pack(const flat_parameters *flat, engine *engine)
+{
+    return flat_change_matrices(flat, engine, 0, flat->table.count, NULL, NULL);
+}
+
+flat_range flat_arrays_among(const flat_parameters *flat, size_t first, size_t end)
 {
     flat_range range = {0, 0};
     for (size_t i = first; i < end; i++) {
         const parameter *entry = &flat->table.parameters[i];
-        if ((entry->place == PLACE_MATRIX) != matrices)
+        if (entry->layer)
             continue;
         range.first = range.end ? range.first : flat->offsets[i];
         range.end = flat->offsets[i] + value_count(entry);

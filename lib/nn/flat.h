@@ -24,10 +24,17 @@ void flat_initialize(const flat_parameters *flat, random_source *random, float *
 /* Brings the packed weights up to date with the values. */
 saccade_status flat_pack(const flat_parameters *flat, engine *engine);
 
-/* Where the matrices, or the other entries, lie among the entries from `first` up to `end`. */
+/* Calls `change` for each matrix among the entries from `first` up to `end`, in parallel, and packs
+ * it while it is in the cache. */
+typedef void (*flat_change)(const void *user, const engine *lane, const parameter *entry,
+                            int64_t offset);
+saccade_status flat_change_matrices(const flat_parameters *flat, engine *engine, size_t first,
+                                    size_t end, flat_change change, const void *user);
+
+/* Where the other entries among those lie. */
 typedef struct flat_range {
     int64_t first, end;
 } flat_range;
-flat_range flat_range_of(const flat_parameters *flat, size_t first, size_t end, bool matrices);
+flat_range flat_arrays_among(const flat_parameters *flat, size_t first, size_t end);
 
 #endif

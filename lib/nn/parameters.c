@@ -84,7 +84,8 @@ void parameters_add_block(parameter_table *table, const char *scope, const block
 {
     const int32_t width = shape->width, parts = names->qkv[1] ? 3 : 1;
     /* Attention starts sharp enough to tell tokens apart, and each block starts near identity. */
-    parameter scaled[2] = {{.initial_deviation = 0.3F}, {.initial_deviation = 0.3F}};
+    parameter scaled[2] = {{.hidden = true, .initial_deviation = 0.3F},
+                           {.hidden = true, .initial_deviation = 0.3F}};
     for (int i = 0; layer_scales && i < 2; i++) {
         parameters_add(
             table, scope, names->layer_scales[i],
@@ -93,15 +94,15 @@ void parameters_add_block(parameter_table *table, const char *scope, const block
     }
     parameters_add_norm(table, scope, names->attention_norm, &block->attention_norm, shape);
     for (int32_t part = 0; part < parts; part++)
-        parameters_add_linear(table, scope, names->qkv[part], &block->qkv, 3 * width / parts, width,
-                              qkv_bias,
-                              (parameter){.part = part, .parts = parts, .initial_deviation = 1.3F});
+        parameters_add_linear(
+            table, scope, names->qkv[part], &block->qkv, 3 * width / parts, width, qkv_bias,
+            (parameter){.part = part, .parts = parts, .hidden = true, .initial_deviation = 1.3F});
     parameters_add_linear(table, scope, names->projection, &block->projection, width, width, true,
                           scaled[0]);
     block->mlp.activation = SACCADE_ACTIVATION_GELU;
     parameters_add_norm(table, scope, names->mlp_norm, &block->mlp_norm, shape);
     parameters_add_linear(table, scope, names->expand, &block->mlp.hidden, shape->mlp_width, width,
-                          true, (parameter){.initial_deviation = 1});
+                          true, (parameter){.hidden = true, .initial_deviation = 1});
     parameters_add_linear(table, scope, names->contract, &block->mlp.output, width,
                           shape->mlp_width, true, scaled[1]);
 }

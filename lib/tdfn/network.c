@@ -63,7 +63,7 @@ static void list_head(tdfn_network *network, int32_t index, const char *scope, i
     parameter_table *table = &network->parameters.table;
     head->activation = activation;
     parameters_add_linear(table, scope, "fc1", &head->hidden, hidden, network->config.block.width,
-                          true, (parameter){.initial_deviation = 1});
+                          true, (parameter){.hidden = true, .initial_deviation = 1});
     parameters_add_linear(table, scope, "fc2", &head->output, outputs, hidden, true,
                           (parameter){.initial_deviation = 0.1F});
 }

@@ -38,6 +38,56 @@ void optimizer_collect(const optimizer *optimizer, const engine *engine)
                                        optimizer->shards, optimizer->gradients);
 }
 
+typedef struct update_job {
+    const optimizer *optimizer;
+    const update *update;
+    float gradient_scale;
+} update_job;
+
+static void adamw(const update_job *job, const engine *engine, flat_range range, float weight_decay)
+{
+    const optimizer *optimizer = job->optimizer;
+    const saccade_adamw_args args = {
+        .count = range.end - range.first,
+        .step = job->update->step,
+        .learning_rate = job->update->learning_rate,
+        .weight_decay = weight_decay,
+        .beta1 = 0.9F,
+        .beta2 = 0.99F,
+        .epsilon = 1e-8F,
+        .gradient_scale = job->gradient_scale,
+        .gradients = optimizer->gradients + range.first,
+        .values = optimizer->parameters->values + range.first,
+        .first_moments = optimizer->first_moments + range.first,
+        .second_moments = optimizer->second_moments + range.first,
+    };
+    engine->backend->adamw(engine->stream, &args);
+}
+
+static void update_matrix(const void *user, const engine *lane, const parameter *entry,
+                          int64_t offset)
+{
+    const update_job *job = user;
+    const linear_layer *layer = entry->layer;
+    if (!job->update->muon || !entry->hidden) {
+        const int64_t count = (int64_t)layer->outputs * layer->inputs;
+        adamw(job, lane, (flat_range){offset, offset + count}, job->update->weight_decay);
+        return;
+    }
+    const saccade_muon_args args = {
+        .rows = layer->outputs,
+        .columns = layer->inputs,
+        .learning_rate = job->update->learning_rate,
+        .weight_decay = job->update->weight_decay,
+        .momentum = 0.95F,
+        .gradient_scale = job->gradient_scale,
+        .gradients = job->optimizer->gradients + offset,
+        .values = layer->matrix,
+        .momenta = job->optimizer->first_moments + offset,
+    };
+    lane->backend->muon(lane->stream, &args);
+}
+
 saccade_status optimizer_update(const optimizer *optimizer, engine *engine, const update *update)
 {
     const flat_parameters *flat = optimizer->parameters;
@@ -50,26 +100,11 @@ saccade_status optimizer_update(const optimizer *optimizer, engine *engine, cons
     if (!isfinite(norm))
         return FAIL(SACCADE_ERROR_NUMERIC, "the gradient is NaN or infinite");
 
-    for (int matrices = 0; matrices < 2; matrices++) {
-        const flat_range range =
-            flat_range_of(flat, update->first_entry, update->end_entry, matrices);
-        const saccade_adamw_args args = {
-            .count = range.end - range.first,
-            .step = update->step,
-            .learning_rate = update->learning_rate,
-            .weight_decay = matrices ? update->weight_decay : 0,
-            .beta1 = 0.9F,
-            .beta2 = 0.99F,
-            .epsilon = 1e-8F,
-            .gradient_scale = update->clip > 0 && norm > update->clip ? update->clip / norm : 1,
-            .gradients = optimizer->gradients + range.first,
-            .values = flat->values + range.first,
-            .first_moments = optimizer->first_moments + range.first,
-            .second_moments = optimizer->second_moments + range.first,
-        };
-        engine->backend->adamw(engine->stream, &args);
-    }
-    return flat_pack(flat, engine);
+    const bool clips = update->clip > 0 && norm > update->clip;
+    const update_job job = {optimizer, update, clips ? update->clip / norm : 1};
+    adamw(&job, engine, flat_arrays_among(flat, update->first_entry, update->end_entry), 0);
+    return flat_change_matrices(flat, engine, update->first_entry, update->end_entry, update_matrix,
+                                &job);
 }
 
 double schedule_factor(int64_t step, int64_t steps, double warmup_share)

@@ -1,4 +1,4 @@
-/* AdamW over flat parameters, with gradient clipping and the learning-rate schedule. */
+/* AdamW and Muon over flat parameters, with gradient clipping and the learning-rate schedule. */
 #ifndef SACCADE_TRAIN_OPTIMIZER_H
 #define SACCADE_TRAIN_OPTIMIZER_H
 
@@ -17,6 +17,7 @@ typedef struct update {
     size_t first_entry, end_entry; /* the parameters that learn; only matrices decay */
     int64_t step;                  /* of these parameters, from 1 */
     float learning_rate, weight_decay, clip;
+    bool muon; /* for the hidden matrices; AdamW has the rest */
 } update;
 
 /* Release the optimiser even after a failure. */

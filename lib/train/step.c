@@ -4,6 +4,7 @@
 #include "train/trainer.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_SHARDS = 16 };
 enum { FOR_SHUFFLING = 1, FOR_LESSONS, FOR_SAMPLES, FOR_DROPOUT };
@@ -134,6 +135,7 @@ saccade_status train_step(saccade_trainer *trainer)
         .learning_rate = (float)learning_rate_at(trainer, state->step),
         .weight_decay = (float)option_float(settings, OPTION_WEIGHT_DECAY),
         .clip = (float)option_float(settings, OPTION_CLIP),
+        .muon = strcmp(option_string(settings, OPTION_OPTIMIZER), "muon") == 0,
     };
     TRY(optimizer_update(&trainer->optimizer, &trainer->engine, &update));
     state->loss_sum = (first > 0 ? state->loss_sum : 0) + loss;

@@ -81,6 +81,8 @@ ALWAYS_INLINE void multiply_tile(int rows, bool transposed, panel_job *job, int6
         sums[row][0] = job->bias[0];
         sums[row][1] = job->bias[1];
         inputs[row] = product->input + (first_row + row) * row_step;
+        if (transposed) /* a weight gradient, which has been out of the cache since the last pass */
+            __builtin_prefetch(product->output + (first_row + row) * product->output_stride);
     }
     const float *weights = job->panel;
     const int64_t depth = product->depth;
