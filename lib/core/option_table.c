@@ -96,7 +96,7 @@ static const saccade_option_info table[OPTION_COUNT] = {
     [OPTION_OPTIMIZER] =
         STRING("optimizer", SACCADE_SCOPE_TRAIN, "muon", "muon|adamw",
                "Muon for the hidden matrices and AdamW for the rest, or AdamW alone"),
-    [OPTION_LEARNING_RATE] = NUMBER(FLOAT, "learning_rate", SACCADE_SCOPE_TRAIN, 0.003, 0, 1e30,
+    [OPTION_LEARNING_RATE] = NUMBER(FLOAT, "learning_rate", SACCADE_SCOPE_TRAIN, 0.005, 0, 1e30,
                                     "the rate at the top of the schedule"),
     [OPTION_WARMUP] =
         NUMBER(FLOAT, "warmup", SACCADE_SCOPE_TRAIN, 0.03, 0, 1,

@@ -10,7 +10,6 @@ void guide_weigh(const tdfn_config *config, const uint8_t *picture, uint32_t *sc
     const size_t row = (size_t)config->image_size * config->channels;
     const size_t run = (size_t)config->region_size * config->channels;
     const float area = (float)(run * config->region_size);
-    const float power = 3;
     uint32_t *restrict sums = scratch, *restrict squares = scratch + row;
     for (int32_t position = 0; position < position_count(config); position++) {
         const corner corner = corner_of_position(config, position);
@@ -31,7 +30,7 @@ void guide_weigh(const tdfn_config *config, const uint8_t *picture, uint32_t *sc
         }
         const float mean = (float)sum / area, variance = (float)square / area - mean * mean;
         const float detail = (fabsf(variance) + 1) / (255 * 255);
-        weights[position] = powf(detail, power);
+        weights[position] = detail * detail * detail;
     }
 }
 

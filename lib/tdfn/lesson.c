@@ -223,8 +223,7 @@ static float task_loss(const pupil *pupil, int32_t made, int32_t picture)
 /* The probability that the classifier withholds from the right class. */
 static float doubt(const pupil *pupil, int32_t made, int32_t picture)
 {
-    const float loss = pupil->steps[made].host_losses[CLASSIFIER][picture];
-    return 0 ? fminf(loss, 4) / 2 : 1 - expf(-loss);
+    return 1 - expf(-pupil->steps[made].host_losses[CLASSIFIER][picture]);
 }
 
 /* How much less doubt is left, on average over the later steps, than the tile's usual share of the
@@ -232,11 +231,11 @@ static float doubt(const pupil *pupil, int32_t made, int32_t picture)
 static void joint_advantages(const pupil *pupil, int32_t made, float *advantages)
 {
     const int32_t count = pupil->eye.active_count, last = pupil->lesson.fixations;
-    const float gamma = 0.7F;
+    const float discount = 0.7F;
     float left[TILE], before = 1e-6F, after = 0;
     for (int32_t i = 0; i < count; i++) {
         float sum = 0, total = 0, weight = 1;
-        for (int32_t later = made + 1; later <= last; later++, weight *= gamma) {
+        for (int32_t later = made + 1; later <= last; later++, weight *= discount) {
             sum += weight * doubt(pupil, later, i);
             total += weight;
         }

@@ -51,7 +51,7 @@ static saccade_status list_channel(tdfn_network *network, const char *scope, int
     channel->length = PAIR + (side / patch_size) * (side / patch_size);
     parameters_add_linear(&network->parameters.table, scope, "embedding", &channel->embedding,
                           config->block.width, patch_size * patch_size * config->channels, false,
-                          (parameter){.initial_deviation = 0.7F});
+                          (parameter){.initial_deviation = 1.2F});
     list_table(network, scope, "tokens", channel->length, &channel->tokens);
     return list_encoder(network, scope, &channel->encoder);
 }
@@ -133,10 +133,10 @@ saccade_status network_initialize(const tdfn_network *network, engine *engine, u
     const channel *channels[] = {&network->low, &network->high};
     for (int i = 0; i < 2; i++)
         fill_with_waves(host + (channels[i]->tokens - flat->values) + (size_t)PAIR * width,
-                        channels[i]->side / channels[i]->patch_size, width, 1, 0.7F, &random);
-    fill_with_waves(host + (network->channel_encodings - flat->values) + width,
-                    config->encoding_grid_size, width,
-                    1 * (float)config->region_size / (float)config->channel_region, 0.7F, &random);
+                        channels[i]->side / channels[i]->patch_size, width, 1, 1.2F, &random);
+    fill_with_waves(
+        host + (network->channel_encodings - flat->values) + width, config->encoding_grid_size,
+        width, 1.5F * (float)config->region_size / (float)config->channel_region, 0.9F, &random);
     engine->backend->upload(engine->stream, flat->values, host, flat->size * sizeof *host);
     free(host);
     return flat_pack(flat, engine);

@@ -7,6 +7,10 @@
 /* In the order of the `recipe` option's choices. */
 enum { RECIPE_JOINT, RECIPE_PAPER, RECIPE_TASK, RECIPE_POLICY };
 
+/* The joint recipe's course, as shares of the run. The guide picks every fixation at first, so the
+ * network learns to use sharp regions before the generator can find them. */
+static const float guide_alone_until = 0.05F, guide_picks_until = 0.25F, guide_teaches_until = 0.4F;
+
 phase recipe_phase(const saccade_options *options, const tdfn_network *network, int64_t step,
                    int64_t steps)
 {
@@ -36,7 +40,7 @@ static float fade(float progress, float start, float end)
 const char *recipe_phase_name(const phase *phase, int64_t step)
 {
     if (phase->kind == LESSON_JOINT)
-        return progress_in(phase, step) < 0.05F ? "task" : "joint";
+        return progress_in(phase, step) < guide_alone_until ? "task" : "joint";
     return phase->kind == LESSON_TASK ? "task" : "policy";
 }
 
@@ -57,16 +61,22 @@ lesson recipe_lesson(const saccade_options *options, const phase *phase, int64_t
         lesson.fixations = phase->kind == LESSON_TASK ? draw_between(random, 0, longest) : longest;
         return lesson;
     }
-    const float progress = progress_in(phase, step), guided = fade(progress, 0.05F, 0.25F);
-    *blanking = 0.05F + 0.4F * guided;
-    if (random_unit(random) < 0.15F) {
+    const float progress = progress_in(phase, step);
+    const float guided = fade(progress, guide_alone_until, guide_picks_until);
+    /* Or the hybrid encoder may settle for the overview, which is learned first. */
+    *blanking = 0.2F * guided;
+    /* Some random episodes keep the network good for fixations that its caller chooses. */
+    if (random_unit(random) < 0.1F) {
         lesson.kind = LESSON_TASK;
         lesson.fixations = draw_between(random, 1, 2 * longest);
         return lesson;
     }
-    lesson.fixations = random_unit(random) < 0.25F ? longest : (longest + 1) / 2;
+    /* A long episode costs twice a short one, and matters only once the short ones are good. */
+    const int32_t usual = longest < 4 ? longest : 4;
+    lesson.fixations = random_unit(random) < 0.05F + 0.4F * progress * progress ? longest : usual;
     lesson.guide_share = guided;
-    lesson.guide_weight = 0.01F + 0.3F * fade(progress, 0.05F, 0.4F);
-    lesson.policy_weight = 1;
+    /* What remains keeps the generator exploring, as an entropy bonus would. */
+    lesson.guide_weight = 0.005F + 0.3F * fade(progress, guide_alone_until, guide_teaches_until);
+    lesson.policy_weight = 2;
     return lesson;
 }
