@@ -42,7 +42,12 @@ static size_t fixation_count(const saccade_result *result, size_t image)
     return count;
 }
 
-#define SAME(read, size) (memcmp((const void *)read(a, in_a, NULL), read(b, in_b, NULL), size) == 0)
+static bool same_bits(const void *a, const void *b, size_t size)
+{
+    return memcmp(a, b, size) == 0;
+}
+
+#define SAME(read, size) same_bits(read(a, in_a, NULL), read(b, in_b, NULL), size)
 
 static bool same_answer(const saccade_result *a, size_t in_a, const saccade_result *b, size_t in_b)
 {
