@@ -1,0 +1,248 @@
+/* A run's folder: stopping and resuming, failures, and what is never overwritten. */
+#include "runs.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Three steps in each of five epochs. */
+#define RUN TINY "epochs=5 batch_size=16 validation=0.1 dropout=0.1 augment=1 seed=5 "
+
+static const char *const files[] = {"training.safetensors", "model.safetensors", "config.json",
+                                    "metrics.jsonl"};
+static saccade_dataset *data;
+
+static void open_data(void)
+{
+    data = stripes(0, 45, NULL);
+}
+
+static void close_data(void)
+{
+    saccade_dataset_destroy(data);
+}
+
+static void train_until(const char *folder, const char *settings, int64_t step)
+{
+    saccade_trainer *trainer = open_trainer(data, folder, settings);
+    run_until(trainer, step);
+    saccade_trainer_destroy(trainer);
+}
+
+static void copy_run(const char *from, const char *folder)
+{
+    ck_assert_int_eq(mkdir(temporary_path("%s", folder), 0777), 0);
+    for (int i = 0; i < COUNT_OF(files); i++) {
+        char *path;
+        ck_assert_int_ge(asprintf(&path, "%s/%s", from, files[i]), 0);
+        copy_file(path, temporary_path("%s/%s", folder, files[i]));
+        free(path);
+    }
+}
+
+static void assert_same_run(const char *folder, const char *other)
+{
+    for (int i = 0; i < COUNT_OF(files); i++)
+        ck_assert_msg(same_bytes(folder, other, files[i]), "%s has changed", files[i]);
+}
+
+/* A stop after every step falls within epochs, at their ends, and round the change of phase. */
+START_TEST(stopping_anywhere_changes_nothing)
+{
+    const char *settings = _i ? RUN "recipe=paper" : RUN "recipe=joint";
+    saccade_trainer *whole = open_trainer(data, "whole", settings);
+    ASSERT_OK(saccade_trainer_run(whole, NULL));
+    ck_assert_str_eq(saccade_trainer_phase(whole), _i ? "policy" : "joint");
+    train_until("pieces", settings, 1);
+    for (int64_t step = 2; step < 15; step++)
+        train_until("pieces", step % 2 ? "resume=1" : "resume=1 threads=3", step);
+    ck_assert(!same_bytes("whole", "pieces", "model.safetensors"));
+
+    saccade_trainer *pieces = open_trainer(data, "pieces", RUN "resume=1");
+    ASSERT_OK(saccade_trainer_run(pieces, NULL));
+    ck_assert(same_bytes("whole", "pieces", "model.safetensors"));
+    for (int32_t metric = SACCADE_METRIC_STEP; metric <= SACCADE_METRIC_LEARNING_RATE; metric++)
+        ck_assert(saccade_trainer_metric(whole, metric) == saccade_trainer_metric(pieces, metric));
+    saccade_trainer_destroy(whole);
+    saccade_trainer_destroy(pieces);
+}
+END_TEST
+
+START_TEST(a_cancelled_handle_runs_on_and_a_finished_run_stays)
+{
+    train(data, "whole", RUN "resume=1"); /* with nothing to resume, it begins */
+    saccade_trainer *trainer = open_trainer(data, "run", RUN);
+    run_until(trainer, 4);
+    ASSERT_OK(saccade_trainer_run(trainer, NULL));
+    saccade_trainer_destroy(trainer);
+    ck_assert(same_bytes("whole", "run", "model.safetensors"));
+    copy_run(temporary_path("run"), "kept");
+    train(data, "run", "resume=1");
+    assert_same_run("run", "kept");
+}
+END_TEST
+
+START_TEST(the_state_alone_mends_a_crash)
+{
+    train(data, "whole", RUN);
+    train_until("run", RUN, 7);
+    for (int i = 1; i < COUNT_OF(files); i++)
+        ck_assert_int_eq(unlink(temporary_path("run/%s", files[i])), 0);
+    write_whole_file(temporary_path("run/training.safetensors.partial"), "half", 4);
+    train(data, "run", "resume=1");
+    ck_assert(same_bytes("whole", "run", "model.safetensors"));
+    ck_assert(same_bytes("whole", "run", "config.json"));
+    ck_assert_int_ne(access(temporary_path("run/training.safetensors.partial"), F_OK), 0);
+}
+END_TEST
+
+START_TEST(changed_options_or_data_are_refused)
+{
+    static const char *const changes[][2] = {{"resume=1 epochs=6", "its epochs is 5"},
+                                             {"resume=1 seed=0", "its seed is 5"},
+                                             {"resume=1 dropout=0.2", "its dropout is 0.1"},
+                                             {"resume=1 recipe=task", "its recipe is 'joint'"},
+                                             {"resume=1 width=16", "its width is 8"},
+                                             {"resume=1 classes=4", "its classes is 3"}};
+    saccade_trainer *trainer;
+    train_until("run", RUN "recipe=joint", 4);
+    copy_run(temporary_path("run"), "kept");
+    for (int i = 0; i < COUNT_OF(changes); i++)
+        ASSERT_FAILS(try_trainer(data, "run", changes[i][0], &trainer), SACCADE_ERROR_ARGUMENT,
+                     changes[i][1]);
+    saccade_dataset *others[] = {stripes(0, 44, NULL), stripes(12, 45, NULL),
+                                 stripes(0, 45, (const char *[]){"1", "0", "2"})};
+    for (int i = 0; i < COUNT_OF(others); i++) {
+        ASSERT_FAILS(try_trainer(others[i], "run", "resume=1", &trainer), SACCADE_ERROR_ARGUMENT,
+                     "other data");
+        saccade_dataset_destroy(others[i]);
+    }
+    assert_same_run("run", "kept");
+}
+END_TEST
+
+START_TEST(a_damaged_state_is_named)
+{
+    /* Edits keep the header's length. */
+    static const struct {
+        const char *before, *after, *cause;
+        saccade_status status;
+    } edits[] = {
+        {"\\\"step\\\":14", "\\\"step\\\":99", "outside the run", SACCADE_ERROR_FORMAT},
+        {"\\\"step\\\":14", "\\\"stop\\\":14", "incomplete", SACCADE_ERROR_FORMAT},
+        {"\\\"epochs\\\":5", "\\\"epochs\\\":0", "epochs", SACCADE_ERROR_FORMAT},
+        {"first_moment.low.t", "first_moment.lox.t", "lox.tokens", SACCADE_ERROR_UNSUPPORTED}};
+    saccade_trainer *trainer;
+    train_until("run", RUN, 14);
+    edit_file(temporary_path("run/training.safetensors"), edits[_i].before, edits[_i].after);
+    ASSERT_FAILS(try_trainer(data, "run", "resume=1", &trainer), edits[_i].status, edits[_i].cause);
+    ck_assert_ptr_nonnull(strstr(saccade_error_message(), "run/training.safetensors"));
+}
+END_TEST
+
+START_TEST(nan_keeps_the_last_good_checkpoint)
+{
+    /* The later two overflow on the last step of an epoch, just before a save. */
+    static const char *const settings[] = {RUN "learning_rate=1e30",
+                                           RUN "learning_rate=1e30 batch_size=64",
+                                           RUN "learning_rate=1e30 batch_size=64 validation=0"};
+    train(data, "new", RUN "learning_rate=0");
+    saccade_trainer *trainer = open_trainer(data, "run", settings[_i]);
+    for (int attempt = 0; attempt < 2; attempt++) {
+        ASSERT_FAILS(saccade_trainer_run(trainer, NULL), SACCADE_ERROR_NUMERIC, "learning_rate");
+        ck_assert(same_bytes("new", "run", "model.safetensors"));
+    }
+    saccade_trainer_destroy(trainer);
+    trainer = open_trainer(data, "run", "resume=1");
+    ck_assert(saccade_trainer_metric(trainer, SACCADE_METRIC_STEP) == 0);
+    saccade_trainer_destroy(trainer);
+}
+END_TEST
+
+START_TEST(nothing_is_overwritten)
+{
+    saccade_trainer *trainer;
+    train_until("run", RUN, 4);
+    copy_run(temporary_path("run"), "kept");
+    ASSERT_FAILS(try_trainer(data, "run", RUN, &trainer), SACCADE_ERROR_IO, "already holds");
+    assert_same_run("run", "kept");
+    for (int i = 1; i < COUNT_OF(files); i++) {
+        ck_assert_int_eq(unlink(temporary_path("run/%s", files[i - 1])), 0);
+        ASSERT_FAILS(try_trainer(data, "run", RUN, &trainer), SACCADE_ERROR_IO, "already holds");
+        ASSERT_FAILS(try_trainer(data, "run", RUN "resume=1", &trainer), SACCADE_ERROR_IO,
+                     "no run to resume");
+        ck_assert(same_bytes("run", "kept", files[i]));
+    }
+    ASSERT_FAILS(try_trainer(data, "kept/config.json", RUN, &trainer), SACCADE_ERROR_IO,
+                 "config.json");
+}
+END_TEST
+
+START_TEST(a_folder_serves_one_run_at_a_time)
+{
+    saccade_trainer *first = open_trainer(data, "run", RUN), *second;
+    ASSERT_FAILS(try_trainer(data, "run", RUN, &second), SACCADE_ERROR_IO, "another run");
+    run_until(first, 2);
+    ASSERT_FAILS(try_trainer(data, "run/.", "resume=1", &second), SACCADE_ERROR_IO, "another run");
+    saccade_trainer_destroy(first);
+    train(data, "run", "resume=1");
+}
+END_TEST
+
+START_TEST(a_failed_save_leaves_the_checkpoint_and_can_be_retried)
+{
+    train(data, "whole", RUN);
+    saccade_trainer *trainer = open_trainer(data, "run", RUN);
+    run_until(trainer, 4);
+    copy_run(temporary_path("run"), "kept");
+    ck_assert_int_eq(mkdir(temporary_path("run/training.safetensors.partial"), 0777), 0);
+    ASSERT_FAILS(saccade_trainer_run(trainer, NULL), SACCADE_ERROR_IO, "training.safetensors");
+    assert_same_run("run", "kept");
+    ck_assert_int_eq(rmdir(temporary_path("run/training.safetensors.partial")), 0);
+    ASSERT_OK(saccade_trainer_run(trainer, NULL));
+    ck_assert(same_bytes("whole", "run", "model.safetensors"));
+    saccade_trainer_destroy(trainer);
+}
+END_TEST
+
+/* The first version of the trainer saved this run, and every later one must open it. */
+START_TEST(a_run_from_the_first_version_opens_and_resumes)
+{
+    static const double probabilities[] = {0.2897265, 0.3710778, 0.3391957};
+    saccade_tdfn *model = load_tdfn(fixture_path("tdfn/saved-run"), "threads=1");
+    saccade_image *image;
+    ASSERT_OK(saccade_dataset_image(data, 0, &image));
+    saccade_result *result = classify_images(model, &image, 1, "fixations=2");
+    /* What tests/bench/tdfn_peers.py answers. */
+    assert_close(saccade_result_probabilities(result, 0, NULL), probabilities, 3, 1e-5);
+    saccade_result_destroy(result);
+    saccade_image_destroy(image);
+    saccade_tdfn_destroy(model);
+
+    copy_run(fixture_path("tdfn/saved-run"), "run");
+    copy_run(fixture_path("tdfn/saved-run"), "kept");
+    saccade_trainer *trainer = open_trainer(data, "run", "resume=1");
+    ck_assert(saccade_trainer_metric(trainer, SACCADE_METRIC_STEP) == 7);
+    ASSERT_OK(saccade_trainer_run(trainer, NULL));
+    ck_assert(saccade_trainer_metric(trainer, SACCADE_METRIC_STEP) == 15);
+    ck_assert(saccade_trainer_metric(trainer, SACCADE_METRIC_EPOCH) == 5);
+    ck_assert(!same_bytes("run", "kept", "model.safetensors"));
+    saccade_trainer_destroy(trainer);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, open_data, close_data);
+    tcase_add_loop_test(tests, stopping_anywhere_changes_nothing, 0, 2);
+    tcase_add_test(tests, a_cancelled_handle_runs_on_and_a_finished_run_stays);
+    tcase_add_test(tests, the_state_alone_mends_a_crash);
+    tcase_add_test(tests, changed_options_or_data_are_refused);
+    tcase_add_loop_test(tests, a_damaged_state_is_named, 0, 4);
+    tcase_add_loop_test(tests, nan_keeps_the_last_good_checkpoint, 0, 3);
+    tcase_add_test(tests, nothing_is_overwritten);
+    tcase_add_test(tests, a_folder_serves_one_run_at_a_time);
+    tcase_add_test(tests, a_failed_save_leaves_the_checkpoint_and_can_be_retried);
+    tcase_add_test(tests, a_run_from_the_first_version_opens_and_resumes);
+}
