@@ -1,4 +1,4 @@
-/* Conformance: losses, dropout and the optimiser's passes over flat arrays. */
+/* Conformance: losses, dropout and the optimisers. */
 #include "rig.h"
 
 #include <math.h>
@@ -213,6 +213,62 @@ START_TEST(adamw_early_and_late)
 }
 END_TEST
 
+/* x x^T y, for two matrices of one shape. */
+static double *times_gram(const double *x, const double *y, size_t rows, size_t columns)
+{
+    double *product = test_memory(rows * columns, sizeof(double));
+    for (size_t i = 0; i < rows; i++) {
+        for (size_t j = 0; j < rows; j++) {
+            double gram = 0;
+            for (size_t k = 0; k < columns; k++)
+                gram += x[i * columns + k] * x[j * columns + k];
+            for (size_t k = 0; k < columns; k++)
+                product[i * columns + k] += gram * y[j * columns + k];
+        }
+    }
+    return product;
+}
+
+static const size_t matrices[][2] = {{1, 1}, {1, 9}, {7, 1}, {9, 9}, {96, 32}, {33, 67}};
+
+START_TEST(muon_wide_tall_and_with_nothing_to_learn)
+{
+    const size_t rows = matrices[_i / 2][0], columns = matrices[_i / 2][1], count = rows * columns;
+    const float reach = _i % 2 ? 0 : 1, *values = random_floats(count, -1, 1);
+    const float *gradients = random_floats(count, -reach, reach);
+    const float *momenta = random_floats(count, -reach, reach);
+    const saccade_muon_args args = {.rows = (int32_t)rows,
+                                    .columns = (int32_t)columns,
+                                    .learning_rate = 0.5F,
+                                    .weight_decay = 0.3F,
+                                    .momentum = 0.8F,
+                                    .gradient_scale = 0.6F,
+                                    .gradients = rig_floats(gradients, count),
+                                    .values = rig_filled(values, count),
+                                    .momenta = rig_filled(momenta, count)};
+    double *momentum = test_memory(2 * count, sizeof(double)), *x = momentum + count, norm = 0;
+    for (size_t i = 0; i < count; i++) {
+        momentum[i] = 0.8 * momenta[i] + 0.6 * gradients[i];
+        x[i] = 0.8 * momentum[i] + 0.6 * gradients[i];
+        norm = hypot(norm, x[i]);
+    }
+    for (size_t i = 0; norm > 0 && i < count; i++)
+        x[i] /= norm;
+    for (int step = 0; step < 5; step++) {
+        const double *cube = times_gram(x, x, rows, columns);
+        const double *fifth = times_gram(x, cube, rows, columns);
+        for (size_t i = 0; i < count; i++)
+            x[i] = 3.4445 * x[i] - 4.7750 * cube[i] + 2.0315 * fifth[i];
+    }
+    const double size = 0.2 * sqrt((double)(rows > columns ? rows : columns));
+    for (size_t i = 0; i < count; i++)
+        x[i] = values[i] * (1 - 0.5 * 0.3) - 0.5 * size * x[i];
+    rig.backend->muon(rig.stream, &args);
+    assert_close(rig_fetch(args.values, count), x, count, 1e-5);
+    assert_close(rig_fetch(args.momenta, count), momentum, count, 2e-7);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     add_rig(tests);
@@ -225,4 +281,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, collecting_sums_the_copies_and_empties_them, 0, COUNT_OF(counts));
     tcase_add_loop_test(tests, squared_norm_keeps_small_terms, 0, COUNT_OF(counts));
     tcase_add_loop_test(tests, adamw_early_and_late, 0, 2 * COUNT_OF(counts));
+    tcase_add_loop_test(tests, muon_wide_tall_and_with_nothing_to_learn, 0, 2 * COUNT_OF(matrices));
 }

@@ -82,7 +82,7 @@ static const struct {
     {"\"downscale\": 2", "\"downscale\": 24", FORMAT, "config.json", "multiple of downscale"},
     {"_stride\": 2", "_stride\": 0", FORMAT, "config.json", "fixation_stride"},
     {"\"region_size\": 6", "\"region_size\": 14", FORMAT, "config.json", "larger than image_size"},
-    {"\"image_size\": 12", "\"image_size\": 510", SACCADE_ERROR_LIMIT, "config.json", "patches"},
+    {"\"image_size\": 12", "\"image_size\": 510", FORMAT, "config.json", "patches"},
     {"\"classes\": 5", "\"classes\": 0", FORMAT, "config.json", "classes"},
     {"\"oak\",", "", FORMAT, "config.json", "labels"},
     {"\"pixel_mean\": 0.45,", "", FORMAT, "config.json", "pixel_mean is missing"},

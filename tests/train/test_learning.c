@@ -117,6 +117,9 @@ static const struct {
     {NOISY "recipe=paper", NOISY "recipe=paper threads=3", true},
     {NOISY "batch_size=150", NOISY "batch_size=150 threads=3", true}, /* more tiles than shards */
     {NOISY, NOISY "batch_size=8 accumulate=2", true},
+    {NOISY "optimizer=adamw", NOISY "optimizer=adamw threads=3", true},
+    {NOISY "width=64 mlp_width=256", NOISY "width=64 mlp_width=256 threads=3", true},
+    {NOISY "optimizer=adamw", NOISY "optimizer=muon", false},
     {NOISY, NOISY "seed=1", false},
     {NOISY, NOISY "dropout=0", false},
     {NOISY, NOISY "augment=0", false},
