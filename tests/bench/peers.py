@@ -88,7 +88,10 @@ class FourierSaliency:
         for length in (height, width):
             after = next_fast_len(length + 2 * margin, real=True) - length - margin
             indices.append(torch.tensor(np.pad(np.arange(length), (margin, after), "symmetric")))
-        frequencies = torch.fft.fftfreq(len(indices[0]))[:, None], torch.fft.rfftfreq(len(indices[1]))
+        frequencies = (
+            torch.fft.fftfreq(len(indices[0]))[:, None],
+            torch.fft.rfftfreq(len(indices[1])),
+        )
         return (margin, *indices), frequencies
 
     @staticmethod

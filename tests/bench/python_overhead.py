@@ -12,13 +12,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-os.environ.setdefault("SACCADE_BUILD_DIR", str(ROOT / "build"))
-sys.path.insert(0, str(ROOT / "bindings/python"))
-
-import libsaccade as sc  # noqa: E402
+from ours import BUILD, ROOT, sc
 
 # The best that a C caller can do: its options, image and result are made outside the timing. It
 # runs in this process on the same weights, in turn with Python, so that both meet the same noise.
@@ -46,7 +41,7 @@ double seconds_per_call(saccade_smt *model, saccade_image *image, int patches, i
 
 def compile_caller():
     with tempfile.TemporaryDirectory() as folder:
-        module, library = f"{folder}/caller.so", f"{os.environ['SACCADE_BUILD_DIR']}/lib"
+        module, library = f"{folder}/caller.so", BUILD / "lib"
         flags = ["-O2", "-shared", "-fPIC", f"-I{ROOT}/include", f"-L{library}", "-o", module]
         command = ["cc", *flags, "-xc", "-", "-lsaccade"]
         subprocess.run(command, input=C_CALLER, text=True, check=True)

@@ -52,7 +52,9 @@ START_TEST(brighter_dots_rank_first)
     for (int i = 0; i < 3; i++)
         gray[(expected[i] / COLUMNS * 16 + 8) * SIDE + expected[i] % COLUMNS * 16 + 8] =
             250 - 70 * i;
-    ck_assert_mem_eq(select_from("", gray, 3), expected, sizeof expected);
+    const int32_t *patches = select_from("", gray, 3);
+    for (int i = 0; i < 3; i++)
+        ck_assert_int_eq(patches[i], expected[i]);
 }
 END_TEST
 

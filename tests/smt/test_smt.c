@@ -137,7 +137,8 @@ START_TEST(any_size_and_a_black_picture_work)
         saccade_image *image =
             wrap_pixels(test_memory((size_t)width * height, 3), width, height, SACCADE_FORMAT_RGB);
         saccade_result *result = classify(model, &image, 1, "patches=3");
-        ck_assert_mem_eq(saccade_result_patches(result, 0, NULL), ((int32_t[]){0, 1, 2}), 12);
+        for (int32_t rank = 0; rank < 3; rank++)
+            ck_assert_int_eq(saccade_result_patches(result, 0, NULL)[rank], rank);
         ck_assert_int_eq(saccade_result_logits(result, 0, NULL) == NULL, _i);
         ck_assert_float_finite(saccade_result_embedding(result, 0, NULL)[0]);
         saccade_result_destroy(result);
