@@ -57,8 +57,8 @@ static const saccade_option_info table[OPTION_COUNT] = {
                              "the generator's best unvisited position, a draw from it, or any"),
     [OPTION_IMAGE_SIZE] = NUMBER(INT, "image_size", SACCADE_SCOPE_TDFN, 32, 1, 512,
                                  "side of the input, to which pictures are resized"),
-    [OPTION_CHANNELS] =
-        NUMBER(INT, "channels", SACCADE_SCOPE_TDFN, 1, 1, 3, "1 for grey, 3 for colour"),
+    [OPTION_CHANNELS] = NUMBER(INT, "channels", SACCADE_SCOPE_TDFN, 0, 1, 3,
+                               "1 for grey, 3 for colour; unset, as the data is"),
     [OPTION_DOWNSCALE] = NUMBER(INT, "downscale", SACCADE_SCOPE_TDFN, 8, 1, 512,
                                 "input pixels across one pixel of the overview"),
     [OPTION_OVERVIEW_PATCH] = NUMBER(INT, "overview_patch", SACCADE_SCOPE_TDFN, 1, 1, 64,
@@ -113,7 +113,7 @@ static const saccade_option_info table[OPTION_COUNT] = {
                               "strength of random shifts, turns and zooms; 0 for none"),
     [OPTION_TRAIN_FIXATIONS] =
         NUMBER(INT, "train_fixations", SACCADE_SCOPE_TRAIN, 8, 1, 32,
-               "the longest of the generator's episodes; random ones run to twice this"),
+               "the longest episode; the joint recipe's random ones run to twice this"),
     [OPTION_VALIDATION] = NUMBER(FLOAT, "validation", SACCADE_SCOPE_TRAIN, 0.05, 0, 0.5,
                                  "share of the samples held out"),
 };

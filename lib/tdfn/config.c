@@ -75,20 +75,10 @@ bool is_tdfn_config(const json_fields *file)
     return type && strcmp(type, "tdfn") == 0;
 }
 
-static saccade_status require_field(const json_fields *fields, const char *key)
-{
-    if (field(fields, key))
-        return SACCADE_OK;
-    return FAIL(SACCADE_ERROR_FORMAT, "%s: %s is missing", fields->path, key);
-}
-
-/* Every setting must be there: a default may change, and a saved model may not. */
 static saccade_status read_shape(const json_fields *shape, saccade_options *options,
                                  tdfn_config *config)
 {
-    TRY(options_from_json(shape, SACCADE_SCOPE_TDFN, options));
-    for (option_id id = OPTION_IMAGE_SIZE; id <= OPTION_CLASSES; id++)
-        TRY(require_field(shape, saccade_option_at(id)->name));
+    TRY(all_options_from_json(shape, SACCADE_SCOPE_TDFN, options));
     const saccade_status status = tdfn_config_from_options(options, config);
     if (status == SACCADE_OK)
         return SACCADE_OK;
@@ -103,7 +93,7 @@ saccade_status tdfn_config_from_json(const json_fields *file, tdfn_config *confi
         return FAIL(SACCADE_ERROR_UNSUPPORTED, "%s: not a TDFN: its model_type is not \"tdfn\"",
                     file->path);
     json_fields own, shape;
-    TRY(require_field(file, "saccade"));
+    TRY(field_expect(file, "saccade"));
     TRY(field_object(file, "saccade", &own));
     TRY(check_format_version(&own));
     TRY(field_object(file, "shape", &shape));
@@ -112,8 +102,8 @@ saccade_status tdfn_config_from_json(const json_fields *file, tdfn_config *confi
     const saccade_status status = read_shape(&shape, options, config);
     saccade_options_destroy(options);
     TRY(status);
-    TRY(require_field(file, "pixel_mean"));
-    TRY(require_field(file, "pixel_deviation"));
+    TRY(field_expect(file, "pixel_mean"));
+    TRY(field_expect(file, "pixel_deviation"));
     TRY(field_number(file, "pixel_mean", 0, 1, &config->pixel_mean));
     TRY(field_number(file, "pixel_deviation", 1e-3, 1, &config->pixel_deviation));
     return labels_read(field(file, "labels"), file->path, "labels", config->class_count,

@@ -50,6 +50,7 @@ static saccade_status open_saved_run(const char *folder, saved_run *saved)
 saccade_status claim_folder(saccade_trainer *trainer, bool resume, saved_run *saved)
 {
     const char *folder = trainer->folder;
+    trainer->made_folder = access(folder, F_OK) != 0;
     TRY(make_folders(trainer->folder));
     trainer->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (trainer->lock < 0 || access(folder, W_OK) != 0)
@@ -57,6 +58,7 @@ saccade_status claim_folder(saccade_trainer *trainer, bool resume, saved_run *sa
     /* Some network file systems cannot lock a folder, which is no reason to refuse them. */
     if (flock(trainer->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return FAIL(SACCADE_ERROR_IO, "%s: another run is training into this folder", folder);
+    trainer->locker = getpid();
     if (holds(trainer, state_name))
         return resume
                    ? open_saved_run(folder, saved)
@@ -70,6 +72,17 @@ saccade_status claim_folder(saccade_trainer *trainer, bool resume, saved_run *sa
                         "%s: already holds %s, with no run to resume; choose another folder",
                         folder, ours[i]);
     return SACCADE_OK;
+}
+
+void release_folder(const saccade_trainer *trainer)
+{
+    if (trainer->locker == getpid()) {
+        if (trainer->made_folder)
+            rmdir(trainer->folder);    /* which fails unless the run saved nothing */
+        flock(trainer->lock, LOCK_UN); /* closing is not enough while a forked child lives */
+    }
+    if (trainer->lock >= 0)
+        close(trainer->lock);
 }
 
 void saved_run_close(saved_run *saved)
@@ -104,7 +117,7 @@ saccade_status resume_settings(saccade_trainer *trainer, const saved_run *saved,
     json_fields settings, config;
     TRY(field_object(&saved->note, "settings", &settings));
     TRY(field_object(&saved->note, "config", &config));
-    TRY(options_from_json(&settings, SACCADE_SCOPE_TRAIN, trainer->settings));
+    TRY(all_options_from_json(&settings, SACCADE_SCOPE_TRAIN, trainer->settings));
     TRY(check_unchanged(given, trainer->settings, SACCADE_SCOPE_TRAIN, trainer->folder));
     return tdfn_config_from_json(&config, &trainer->model->network.config);
 }

@@ -18,6 +18,35 @@ const uint8_t *sample_pixels(const samples *samples, size_t sample)
     return samples->pixels + sample * sample_size(samples);
 }
 
+static saccade_status load_sample(const saccade_dataset *dataset, size_t sample, int32_t side,
+                                  int32_t channels, sensor_scratch *scratch, uint8_t *pixels)
+{
+    saccade_image *image;
+    TRY(saccade_dataset_image(dataset, sample, &image));
+    const saccade_status status =
+        sense_square(image, side, channels, scratch, pixels, (size_t)side * channels);
+    saccade_image_destroy(image);
+    return status;
+}
+
+saccade_status find_channels(const saccade_dataset *dataset, int32_t *channels)
+{
+    enum { PROBES = 64, SIDE = 16 };
+    const size_t count = saccade_dataset_count(dataset), probes = count < PROBES ? count : PROBES;
+    sensor_scratch scratch = {0};
+    saccade_status status = SACCADE_OK;
+    *channels = 1;
+    for (size_t i = 0; status == SACCADE_OK && *channels == 1 && i < probes; i++) {
+        uint8_t rgb[SIDE * SIDE][3];
+        status = load_sample(dataset, i * count / probes, SIDE, 3, &scratch, rgb[0]);
+        for (int pixel = 0; status == SACCADE_OK && pixel < SIDE * SIDE; pixel++)
+            if (rgb[pixel][0] != rgb[pixel][1] || rgb[pixel][1] != rgb[pixel][2])
+                *channels = 3;
+    }
+    sensor_scratch_release(&scratch);
+    return status;
+}
+
 enum { RUN = 32, RUNS_PER_ROUND = 64 };
 
 typedef struct loading {
@@ -35,15 +64,9 @@ static saccade_status load_run(void *user, int32_t run, int32_t worker, engine *
     const size_t first = job->first + (size_t)run * RUN;
     sensor_scratch scratch = {0};
     saccade_status status = SACCADE_OK;
-    for (size_t i = first; status == SACCADE_OK && i < first + RUN && i < samples->count; i++) {
-        saccade_image *image;
-        status = saccade_dataset_image(job->dataset, i, &image);
-        if (status == SACCADE_OK)
-            status = sense_square(image, samples->side, samples->channels, &scratch,
-                                  samples->pixels + i * sample_size(samples),
-                                  (size_t)samples->side * samples->channels);
-        saccade_image_destroy(image);
-    }
+    for (size_t i = first; status == SACCADE_OK && i < first + RUN && i < samples->count; i++)
+        status = load_sample(job->dataset, i, samples->side, samples->channels, &scratch,
+                             samples->pixels + i * sample_size(samples));
     sensor_scratch_release(&scratch);
     return status;
 }

@@ -24,6 +24,9 @@ typedef struct samples {
  * failure. */
 saccade_status find_labels(const saccade_dataset *dataset, char ***labels, int32_t *count);
 
+/* 3 if any of a few samples spread through the data set has colour, and otherwise 1. */
+saccade_status find_channels(const saccade_dataset *dataset, int32_t *channels);
+
 /* Reads `validation` and `seed`, and reports progress. Release the samples even after a failure. */
 saccade_status samples_load(samples *samples, engine *engine, const saccade_dataset *dataset,
                             char *const *labels, int32_t label_count,

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 /* Gives the network its config. Only a start model also gives it weights. */
 static saccade_status choose_model(saccade_trainer *trainer, const saccade_dataset *dataset,
@@ -34,6 +33,10 @@ static saccade_status choose_model(saccade_trainer *trainer, const saccade_datas
             SACCADE_ERROR_ARGUMENT,
             "the policy recipe trains only the generator, so it needs a model to start from");
     TRY(tdfn_config_from_options(options, config));
+    if (!option_is_set(options, OPTION_CHANNELS)) {
+        TRY(find_channels(dataset, &config->channels));
+        TRY(saccade_options_set_int(config->options, "channels", config->channels));
+    }
     TRY(find_labels(dataset, &config->labels, &config->class_count));
     return saccade_options_set_int(config->options, "classes", config->class_count);
 }
@@ -127,8 +130,7 @@ void saccade_trainer_destroy(saccade_trainer *trainer)
     saccade_tdfn_destroy(trainer->model);
     saccade_options_destroy(trainer->settings);
     engine_close(&trainer->engine);
-    if (trainer->lock >= 0)
-        close(trainer->lock);
+    release_folder(trainer);
     free(trainer->folder);
     free(trainer);
 }

@@ -10,6 +10,8 @@
 
 #include <saccade/trainer.h>
 
+#include <sys/types.h>
+
 /* With the weights and moments, all that a run needs to go on: its random numbers follow from the
  * seed and the step. */
 typedef struct run_state {
@@ -22,7 +24,9 @@ typedef struct run_state {
 struct saccade_trainer {
     engine engine;
     char *folder;
-    int lock; /* the folder's descriptor, or -1 */
+    int lock;     /* the folder's descriptor, or -1 */
+    pid_t locker; /* the process that holds the lock, or 0 */
+    bool made_folder;
     saccade_options *settings;
     saccade_tdfn *model;
     samples samples;
@@ -49,6 +53,7 @@ typedef struct saved_run {
 
 /* Creates and locks the folder, and opens the run that it holds, if `resume` allows one. */
 saccade_status claim_folder(saccade_trainer *trainer, bool resume, saved_run *saved);
+void release_folder(const saccade_trainer *trainer);
 void saved_run_close(saved_run *saved);
 
 /* Refuses an option in `scopes` that is set in `given` and differs from what `source` has kept. */

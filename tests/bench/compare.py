@@ -169,7 +169,7 @@ def training(threads, rounds):
         "saccade, AdamW": our_steps(threads, recipe="task", optimizer="adamw", augment=0),
         "saccade, Muon and augmenting": our_steps(threads, recipe="task"),
     }
-    for name, compiled in [("PyTorch", "nothing"), ("PyTorch, compiled", "encoder")]:
+    for name, compiled in [("PyTorch", "nothing"), ("PyTorch, compiled", "whole")]:
         step = tdfn_peers.torch_training(twin, threads, 4, compiled)
         contenders[name] = repeat(lambda step=step: step(*batch))
     report("TDFN training step, batch 64", race(contenders, rounds), 4)

@@ -257,6 +257,22 @@ START_TEST(data_that_cannot_teach_is_refused)
 }
 END_TEST
 
+START_TEST(unset_channels_follow_the_data)
+{
+    const uint8_t pixels[2][3] = {{9, 9, 9}, {200, 200, _i ? 40 : 200}};
+    const saccade_view first = {sizeof first,       SACCADE_FORMAT_RGB, SACCADE_TYPE_U8,
+                                .data = pixels,     .width = 1,         .height = 1,
+                                .channel_stride = 1};
+    saccade_dataset *data;
+    ASSERT_OK(saccade_dataset_from_arrays(&first, 3, (int32_t[]){0, 1}, 2, NULL, 0, &data));
+    train(data, "run", TINY "epochs=1");
+    saccade_tdfn *model = load_tdfn(temporary_path("run"), "threads=1");
+    ck_assert_int_eq(saccade_tdfn_property(model, SACCADE_TDFN_CHANNELS), _i ? 3 : 1);
+    saccade_tdfn_destroy(model);
+    saccade_dataset_destroy(data);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_whole_recipe_learns_where_to_look, 0, 2);
@@ -266,5 +282,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, metrics_follow_the_run);
     tcase_add_loop_test(tests, odd_data_and_shapes_train, 0, COUNT_OF(odd_runs));
     tcase_add_loop_test(tests, labels_are_numbers_in_order_then_names, 0, 3);
+    tcase_add_loop_test(tests, unset_channels_follow_the_data, 0, 2);
     tcase_add_test(tests, data_that_cannot_teach_is_refused);
 }

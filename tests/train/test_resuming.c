@@ -1,9 +1,11 @@
 /* A run's folder: stopping and resuming, failures, and what is never overwritten. */
 #include "runs.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* Three steps in each of five epochs. */
@@ -190,6 +192,31 @@ START_TEST(a_folder_serves_one_run_at_a_time)
 }
 END_TEST
 
+START_TEST(a_forked_child_does_not_keep_the_folder)
+{
+    saccade_trainer *trainer = open_trainer(data, "run", RUN);
+    run_until(trainer, 2);
+    const pid_t child = fork();
+    ck_assert_int_ge(child, 0);
+    if (child == 0)
+        _exit((int)sleep(60));
+    saccade_trainer_destroy(trainer);
+    const saccade_status status = try_trainer(data, "run", "resume=1", &trainer);
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+    ASSERT_OK(status);
+    saccade_trainer_destroy(trainer);
+}
+END_TEST
+
+START_TEST(a_refused_run_leaves_no_folder)
+{
+    saccade_trainer *trainer;
+    ASSERT_FAILS(try_trainer(data, "run", "heads=5", &trainer), SACCADE_ERROR_ARGUMENT, "heads");
+    ck_assert_int_ne(access(temporary_path("run"), F_OK), 0);
+}
+END_TEST
+
 START_TEST(a_failed_save_leaves_the_checkpoint_and_can_be_retried)
 {
     train(data, "whole", RUN);
@@ -243,6 +270,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, nan_keeps_the_last_good_checkpoint, 0, 3);
     tcase_add_test(tests, nothing_is_overwritten);
     tcase_add_test(tests, a_folder_serves_one_run_at_a_time);
+    tcase_add_test(tests, a_forked_child_does_not_keep_the_folder);
+    tcase_add_test(tests, a_refused_run_leaves_no_folder);
     tcase_add_test(tests, a_failed_save_leaves_the_checkpoint_and_can_be_retried);
     tcase_add_test(tests, a_run_from_the_first_version_opens_and_resumes);
 }

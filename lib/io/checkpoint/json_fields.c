@@ -51,6 +51,13 @@ json_t *field(const json_fields *fields, const char *key)
     return json_is_null(value) ? NULL : value;
 }
 
+saccade_status field_expect(const json_fields *fields, const char *key)
+{
+    if (field(fields, key))
+        return SACCADE_OK;
+    return FAIL(SACCADE_ERROR_FORMAT, "%s: %s is missing", fields->path, key);
+}
+
 static saccade_status wrong_type(const json_fields *fields, const char *key, const char *type)
 {
     return FAIL(SACCADE_ERROR_FORMAT, "%s: %s must be %s", fields->path, key, type);

@@ -22,6 +22,9 @@ void fields_close(json_fields *file);
 /* The value, or NULL where it is absent or null. */
 json_t *field(const json_fields *fields, const char *key);
 
+/* An error where it is absent or null. */
+saccade_status field_expect(const json_fields *fields, const char *key);
+
 /* Each leaves its output, the default, alone where the field is absent or null. */
 saccade_status field_object(const json_fields *fields, const char *key, json_fields *value);
 saccade_status field_bool(const json_fields *fields, const char *key, bool *value);

@@ -48,6 +48,17 @@ saccade_status options_from_json(const json_fields *fields, uint32_t scopes,
     return SACCADE_OK;
 }
 
+saccade_status all_options_from_json(const json_fields *fields, uint32_t scopes,
+                                     saccade_options *options)
+{
+    TRY(options_from_json(fields, scopes, options));
+    const saccade_option_info *info;
+    for (size_t i = 0; (info = saccade_option_at(i)); i++)
+        if (info->scopes & scopes)
+            TRY(field_expect(fields, info->name));
+    return SACCADE_OK;
+}
+
 static json_t *option_to_json(const saccade_options *options, option_id id)
 {
     const int32_t type = saccade_option_at(id)->type;
@@ -62,7 +73,7 @@ json_t *options_to_json(const saccade_options *options, uint32_t scopes)
     json_t *object = json_object();
     for (option_id id = 0; object && id < OPTION_COUNT; id++) {
         const saccade_option_info *info = saccade_option_at(id);
-        if (!(info->scopes & scopes) || option_float(options, id) < info->minimum)
+        if (!(info->scopes & scopes))
             continue;
         if (json_object_set_new(object, info->name, option_to_json(options, id)) != 0) {
             json_decref(object);

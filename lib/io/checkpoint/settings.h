@@ -16,8 +16,12 @@ saccade_status check_format_version(const json_fields *settings);
 saccade_status options_from_json(const json_fields *fields, uint32_t scopes,
                                  saccade_options *options);
 
-/* A new object of every option in `scopes` that has a value, set or default; NULL if memory runs
- * out. */
+/* The same, but every option in `scopes` must be there: a default may change, and what was saved
+ * may not. */
+saccade_status all_options_from_json(const json_fields *fields, uint32_t scopes,
+                                     saccade_options *options);
+
+/* A new object of every option in `scopes`; NULL if memory runs out. */
 json_t *options_to_json(const saccade_options *options, uint32_t scopes);
 
 /* `json` is an object keyed by class, a list, or NULL, and is the field `key` of `path`. Release
