@@ -49,9 +49,13 @@ static saccade_status open_saved_run(const char *folder, saved_run *saved)
 
 saccade_status claim_folder(saccade_trainer *trainer, bool resume, saved_run *saved)
 {
-    const char *folder = trainer->folder;
-    trainer->made_folder = access(folder, F_OK) != 0;
+    trainer->made_folder = access(trainer->folder, F_OK) != 0;
     TRY(make_folders(trainer->folder));
+    char *folder = realpath(trainer->folder, NULL); /* the working directory may change */
+    if (!folder)
+        return FAIL_IO(trainer->folder);
+    free(trainer->folder);
+    trainer->folder = folder;
     trainer->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (trainer->lock < 0 || access(folder, W_OK) != 0)
         return FAIL_IO(folder);
@@ -74,10 +78,18 @@ saccade_status claim_folder(saccade_trainer *trainer, bool resume, saved_run *sa
     return SACCADE_OK;
 }
 
+/* Whatever has taken the claimed folder's name since is not this run's to write to. */
+static bool still_has_folder(const saccade_trainer *trainer)
+{
+    struct stat claimed, named;
+    return fstat(trainer->lock, &claimed) == 0 && stat(trainer->folder, &named) == 0 &&
+           claimed.st_dev == named.st_dev && claimed.st_ino == named.st_ino;
+}
+
 void release_folder(const saccade_trainer *trainer)
 {
     if (trainer->locker == getpid()) {
-        if (trainer->made_folder)
+        if (trainer->made_folder && still_has_folder(trainer))
             rmdir(trainer->folder);    /* which fails unless the run saved nothing */
         flock(trainer->lock, LOCK_UN); /* closing is not enough while a forked child lives */
     }
@@ -207,6 +219,9 @@ static saccade_status write_files(saccade_trainer *trainer, const json_t *config
 
 saccade_status save_checkpoint(saccade_trainer *trainer)
 {
+    if (!still_has_folder(trainer))
+        return FAIL(SACCADE_ERROR_IO, "%s: the folder was moved or removed during the run",
+                    trainer->folder);
     json_t *configs = json_pack("[o]", tdfn_config_to_json(&trainer->model->network.config));
     char *note = state_note(trainer, json_array_get(configs, 0));
     const saccade_status status = note ? write_files(trainer, configs, note) : FAIL_MEMORY();

@@ -192,6 +192,31 @@ START_TEST(a_folder_serves_one_run_at_a_time)
 }
 END_TEST
 
+START_TEST(a_run_saves_only_to_the_folder_that_it_claimed)
+{
+    train(data, "whole", RUN);
+    train_until("elsewhere/run", RUN "seed=6", 2);
+    copy_run(temporary_path("elsewhere/run"), "kept");
+    saccade_context *context = context_from("threads=1");
+    saccade_options *options = options_from(RUN);
+    saccade_trainer *trainer;
+    ck_assert_int_eq(chdir(temporary_path(".")), 0);
+    ASSERT_OK(saccade_trainer_create(context, data, "run", options, &trainer));
+    ck_assert_int_eq(chdir("elsewhere"), 0);
+    run_until(trainer, 4);
+    assert_same_run("elsewhere/run", "kept");
+
+    ck_assert_int_eq(rename("../run", "../moved") || rename("run", "../run"), 0);
+    ASSERT_FAILS(saccade_trainer_run(trainer, NULL), SACCADE_ERROR_IO, "moved or removed");
+    saccade_trainer_destroy(trainer);
+    assert_same_run("run", "kept");
+    train(data, "moved", "resume=1");
+    ck_assert(same_bytes("whole", "moved", "model.safetensors"));
+    saccade_options_destroy(options);
+    saccade_context_destroy(context);
+}
+END_TEST
+
 START_TEST(a_forked_child_does_not_keep_the_folder)
 {
     saccade_trainer *trainer = open_trainer(data, "run", RUN);
@@ -270,6 +295,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, nan_keeps_the_last_good_checkpoint, 0, 3);
     tcase_add_test(tests, nothing_is_overwritten);
     tcase_add_test(tests, a_folder_serves_one_run_at_a_time);
+    tcase_add_test(tests, a_run_saves_only_to_the_folder_that_it_claimed);
     tcase_add_test(tests, a_forked_child_does_not_keep_the_folder);
     tcase_add_test(tests, a_refused_run_leaves_no_folder);
     tcase_add_test(tests, a_failed_save_leaves_the_checkpoint_and_can_be_retried);
