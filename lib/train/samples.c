@@ -98,6 +98,28 @@ static void shuffle(uint32_t *indices, size_t count, random_source *random)
     }
 }
 
+/* Holds out `wanted` samples from the end of the split, or fewer, but never a class's last one. */
+static saccade_status hold_out(samples *samples, size_t wanted, int32_t class_count)
+{
+    uint32_t *split = samples->split, *left = calloc(class_count, sizeof *left);
+    if (!left)
+        return FAIL_MEMORY();
+    for (size_t i = 0; i < samples->count; i++)
+        left[samples->classes[i]]++;
+    size_t kept = samples->count;
+    for (size_t i = samples->count; i-- > 0 && samples->count - kept < wanted;) {
+        const uint32_t sample = split[i];
+        if (left[samples->classes[sample]] == 1)
+            continue;
+        left[samples->classes[sample]]--;
+        split[i] = split[--kept];
+        split[kept] = sample;
+    }
+    samples->training_count = kept;
+    free(left);
+    return SACCADE_OK;
+}
+
 saccade_status samples_load(samples *samples, engine *engine, const saccade_dataset *dataset,
                             char *const *labels, int32_t label_count,
                             const saccade_options *settings, const saccade_options *progress)
@@ -124,9 +146,8 @@ saccade_status samples_load(samples *samples, engine *engine, const saccade_data
     for (size_t i = 0; i < count; i++)
         samples->split[i] = (uint32_t)i;
     shuffle(samples->split, count, &(random_source){(uint64_t)option_int(settings, OPTION_SEED)});
-    samples->training_count =
-        count - (size_t)(option_float(settings, OPTION_VALIDATION) * (double)count);
-    return SACCADE_OK;
+    return hold_out(samples, (size_t)(option_float(settings, OPTION_VALIDATION) * (double)count),
+                    label_count);
 }
 
 void samples_release(samples *samples)

@@ -1,6 +1,7 @@
 /* What the trainer learns and reports, and that it does so the same way each time. */
 #include "io/checkpoint/tensor_store.h"
 #include "runs.h"
+#include "train/trainer.h"
 
 #include <jansson.h>
 #include <limits.h>
@@ -243,6 +244,31 @@ START_TEST(labels_are_numbers_in_order_then_names)
 }
 END_TEST
 
+/* One common class, and eight of one sample each. */
+START_TEST(every_class_keeps_a_sample_to_learn_from)
+{
+    static const struct {
+        size_t count, held_out;
+    } cases[] = {{40, 20}, {12, 3}, {8, 0}};
+    const int32_t classes[40] = {1, 2, 3, 4, 5, 6, 7, 8};
+    const saccade_view first = {sizeof first,    SACCADE_FORMAT_GRAY, SACCADE_TYPE_U8,
+                                .data = classes, .width = 1,          .height = 1};
+    saccade_dataset *data;
+    ASSERT_OK(saccade_dataset_from_arrays(&first, 4, classes, cases[_i].count, NULL, 0, &data));
+    saccade_trainer *trainer = open_trainer(data, "run", TINY "validation=0.5");
+    ck_assert(METRIC(VALIDATION_SAMPLES) == (double)cases[_i].held_out);
+    uint64_t seen = 0;
+    for (size_t i = 0; i < cases[_i].count; i++) {
+        const uint32_t sample = trainer->samples.split[i];
+        ck_assert(classes[sample] == 0 || i < trainer->samples.training_count);
+        seen |= UINT64_C(1) << sample;
+    }
+    ck_assert_uint_eq(seen + 1, UINT64_C(1) << cases[_i].count);
+    saccade_trainer_destroy(trainer);
+    saccade_dataset_destroy(data);
+}
+END_TEST
+
 START_TEST(data_that_cannot_teach_is_refused)
 {
     saccade_dataset *single = stripes(0, 1, NULL), *data = stripes(0, 6, NULL);
@@ -283,5 +309,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, odd_data_and_shapes_train, 0, COUNT_OF(odd_runs));
     tcase_add_loop_test(tests, labels_are_numbers_in_order_then_names, 0, 3);
     tcase_add_loop_test(tests, unset_channels_follow_the_data, 0, 2);
+    tcase_add_loop_test(tests, every_class_keeps_a_sample_to_learn_from, 0, 3);
     tcase_add_test(tests, data_that_cannot_teach_is_refused);
 }
