@@ -11,28 +11,48 @@
 
 enum { MOST_CLASSES = 65536 };
 
-static int compare_labels(const void *left, const void *right)
+typedef struct spelling {
+    const char *text;
+    char *composed;
+} spelling;
+
+/* Names come last, and with them digits too many to be read as a number. */
+static int64_t rank_of(const spelling *label)
 {
-    const char *a = *(const char *const *)left, *b = *(const char *const *)right;
-    const uint64_t first = dataset_class_number(a), second = dataset_class_number(b);
-    if (first == UINT64_MAX && second == UINT64_MAX)
-        return strcmp(a, b);
+    const int64_t number = dataset_class_number(label->text);
+    return number < 0 ? INT64_MAX : number;
+}
+
+static int compare_classes(const spelling *a, const spelling *b)
+{
+    const int64_t first = rank_of(a), second = rank_of(b);
+    if (first == INT64_MAX && second == INT64_MAX)
+        return strcmp(a->composed, b->composed);
     return (first > second) - (first < second);
 }
 
-static saccade_status keep_labels(const char **sorted, int32_t distinct, char ***labels,
+/* A class's shortest spelling comes first. */
+static int compare_spellings(const void *left, const void *right)
+{
+    const spelling *a = left, *b = right;
+    const int order = compare_classes(a, b);
+    const size_t first = strlen(a->text), second = strlen(b->text);
+    return order != 0 ? order : (first > second) - (first < second);
+}
+
+static saccade_status keep_labels(const spelling *sorted, int32_t distinct, char ***labels,
                                   int32_t *count)
 {
     const int32_t wanted = *count ? *count : distinct;
-    const int64_t largest = dataset_class_number(sorted[distinct - 1]);
+    const int64_t largest = dataset_class_number(sorted[distinct - 1].text);
     const bool numbered = wanted != distinct;
     if (numbered && (largest < 0 || largest >= wanted))
         return FAIL(SACCADE_ERROR_ARGUMENT,
                     "classes is %d, but the data has %d labels, the last of them '%s'", wanted,
-                    distinct, sorted[distinct - 1]);
+                    distinct, sorted[distinct - 1].text);
     if (wanted < 2)
         return FAIL(SACCADE_ERROR_FORMAT, "every sample has the label '%s': training needs two",
-                    sorted[0]);
+                    sorted[0].text);
     *labels = calloc(wanted, sizeof **labels);
     if (!*labels)
         return FAIL_MEMORY();
@@ -40,7 +60,7 @@ static saccade_status keep_labels(const char **sorted, int32_t distinct, char **
     for (int32_t i = 0; i < wanted; i++) {
         char number[16];
         snprintf(number, sizeof number, "%d", i);
-        const char *label = numbered ? number : sorted[i];
+        const char *label = numbered ? number : sorted[i].text;
         json_t *text = json_string(label);
         json_decref(text);
         if (!text)
@@ -52,24 +72,38 @@ static saccade_status keep_labels(const char **sorted, int32_t distinct, char **
     return SACCADE_OK;
 }
 
+static saccade_status sort_labels(const saccade_dataset *dataset, spelling *sorted, char ***labels,
+                                  int32_t *count)
+{
+    const size_t total = saccade_dataset_count(dataset);
+    for (size_t i = 0; i < total; i++) {
+        sorted[i].text = saccade_dataset_label(dataset, i);
+        TRY(text_normalize(sorted[i].text, TEXT_COMPOSED, &sorted[i].composed));
+    }
+    qsort(sorted, total, sizeof *sorted, compare_spellings);
+    size_t distinct = 1;
+    for (size_t i = 1; i < total; i++) {
+        const spelling next = sorted[i];
+        if (compare_classes(&next, &sorted[distinct - 1]) == 0)
+            continue;
+        sorted[i] = sorted[distinct];
+        sorted[distinct++] = next;
+    }
+    if (distinct > MOST_CLASSES)
+        return FAIL(SACCADE_ERROR_LIMIT, "the data has %zu classes, more than the limit of %d",
+                    distinct, MOST_CLASSES);
+    return keep_labels(sorted, (int32_t)distinct, labels, count);
+}
+
 saccade_status find_labels(const saccade_dataset *dataset, char ***labels, int32_t *count)
 {
     const size_t total = saccade_dataset_count(dataset);
-    const char **sorted = calloc(total, sizeof *sorted);
+    spelling *sorted = calloc(total, sizeof *sorted);
     if (!sorted)
         return FAIL_MEMORY();
+    const saccade_status status = sort_labels(dataset, sorted, labels, count);
     for (size_t i = 0; i < total; i++)
-        sorted[i] = saccade_dataset_label(dataset, i);
-    qsort(sorted, total, sizeof *sorted, compare_labels);
-    size_t distinct = 1;
-    for (size_t i = 1; i < total; i++)
-        if (compare_labels(&sorted[i], &sorted[distinct - 1]) != 0)
-            sorted[distinct++] = sorted[i];
-    const saccade_status status =
-        distinct > MOST_CLASSES
-            ? FAIL(SACCADE_ERROR_LIMIT, "the data has %zu classes, more than the limit of %d",
-                   distinct, MOST_CLASSES)
-            : keep_labels(sorted, (int32_t)distinct, labels, count);
+        free(sorted[i].composed);
     free(sorted);
     return status;
 }

@@ -19,9 +19,9 @@ typedef struct samples {
     uint64_t fingerprint; /* of the pixels and classes */
 } samples;
 
-/* The data set's distinct labels: numbers in their order, then names in byte order. `*count` may
- * ask for more classes than that, which numbered labels allow. Release the labels even after a
- * failure. */
+/* The data set's distinct labels: numbers in their order, then names in byte order, however their
+ * accents are encoded. `*count` may ask for more classes than that, which numbered labels allow.
+ * Release the labels even after a failure. */
 saccade_status find_labels(const saccade_dataset *dataset, char ***labels, int32_t *count);
 
 /* 3 if any of a few samples spread through the data set has colour, and otherwise 1. */

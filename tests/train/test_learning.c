@@ -231,9 +231,15 @@ START_TEST(labels_are_numbers_in_order_then_names)
 {
     static const struct {
         const char *names[3], *settings, *labels[5];
-    } cases[] = {{{"猫", "a \"b\"\n", "Z"}, TINY "epochs=1", {"Z", "a \"b\"\n", "猫"}},
-                 {{"10", "ant", "9"}, TINY "epochs=1", {"9", "10", "ant"}},
-                 {{"3", "0", "1"}, TINY "epochs=1 classes=4", {"0", "1", "2", "3"}}};
+    } cases[] = {
+        {{"猫", "a \"b\"\n", "Z"}, TINY "epochs=1", {"Z", "a \"b\"\n", "猫"}},
+        {{"10", "ant", "9"}, TINY "epochs=1", {"9", "10", "ant"}},
+        {{"3", "0", "1"}, TINY "epochs=1 classes=4", {"0", "1", "2", "3"}},
+        {{"cafe\u0301", "caff\u00e8", "caf\u00e9"}, TINY "epochs=1", {"caff\u00e8", "caf\u00e9"}},
+        {{"1.0", "0", "1"}, TINY "epochs=1", {"0", "1"}},
+        {{"22222222222222222222", "11111111111111111111", "3"},
+         TINY "epochs=1",
+         {"3", "11111111111111111111", "22222222222222222222"}}};
     saccade_dataset *data = stripes(0, 6, cases[_i].names);
     train(data, "run", cases[_i].settings);
     saccade_tdfn *model = load_tdfn(temporary_path("run"), "threads=1");
@@ -307,7 +313,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, only_the_options_decide_the_weights, 0, COUNT_OF(pairs));
     tcase_add_test(tests, metrics_follow_the_run);
     tcase_add_loop_test(tests, odd_data_and_shapes_train, 0, COUNT_OF(odd_runs));
-    tcase_add_loop_test(tests, labels_are_numbers_in_order_then_names, 0, 3);
+    tcase_add_loop_test(tests, labels_are_numbers_in_order_then_names, 0, 6);
     tcase_add_loop_test(tests, unset_channels_follow_the_data, 0, 2);
     tcase_add_loop_test(tests, every_class_keeps_a_sample_to_learn_from, 0, 3);
     tcase_add_test(tests, data_that_cannot_teach_is_refused);
