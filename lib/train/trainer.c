@@ -201,7 +201,7 @@ saccade_status saccade_trainer_run(saccade_trainer *trainer, const saccade_optio
     const saccade_status status = run_steps(trainer, options);
     if (status == SACCADE_ERROR_NUMERIC)
         error_set("training stopped after step %" PRId64 ": %s; %s keeps the last good checkpoint. "
-                  "Try a lower learning_rate",
+                  "Try a lower learning_rate in a new folder",
                   trainer->state.step, saccade_error_message(), trainer->folder);
     return status;
 }

@@ -152,7 +152,8 @@ START_TEST(nan_keeps_the_last_good_checkpoint)
     train(data, "new", RUN "learning_rate=0");
     saccade_trainer *trainer = open_trainer(data, "run", settings[_i]);
     for (int attempt = 0; attempt < 2; attempt++) {
-        ASSERT_FAILS(saccade_trainer_run(trainer, NULL), SACCADE_ERROR_NUMERIC, "learning_rate");
+        ASSERT_FAILS(saccade_trainer_run(trainer, NULL), SACCADE_ERROR_NUMERIC,
+                     "learning_rate in a new folder");
         ck_assert(same_bytes("new", "run", "model.safetensors"));
     }
     saccade_trainer_destroy(trainer);
