@@ -73,6 +73,13 @@ static saccade_status one_head(const part_call *call)
     return SACCADE_OK;
 }
 
+static size_t output_count(const part_call *call)
+{
+    return call->run == one_head
+               ? (size_t)call->viewer->eye.network->heads[call->head].output.outputs
+               : pair_bytes(call->viewer) / sizeof(float);
+}
+
 static saccade_status run_on_lane(void *user, int32_t tile, int32_t worker, engine *lane)
 {
     (void)tile;
@@ -80,7 +87,10 @@ static saccade_status run_on_lane(void *user, int32_t tile, int32_t worker, engi
     const part_call *call = user;
     eye_begin(&call->viewer->eye, lane, 1);
     TRY(call->run(call));
-    return engine_finish(lane);
+    TRY(engine_finish(lane));
+    if (!all_finite(call->output, output_count(call)))
+        return FAIL(SACCADE_ERROR_NUMERIC, "the part's output overflowed to NaN or infinity");
+    return SACCADE_OK;
 }
 
 static saccade_status run_part(saccade_tdfn *model, part_call call)

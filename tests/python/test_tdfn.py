@@ -193,3 +193,11 @@ def test_workers(tdfn, digits, method):
         result = pool.submit(tdfn.classify, digits[0]).result(60)
     assert_same(result, expected)
     assert result.draw().to_png() == expected.draw().to_png()
+
+
+def test_a_part_that_overflows_says_so():
+    model = sc.load("tdfn-mnist")
+    pair = np.resize([3e38, -3e38, 3e38], (2, model.width))
+    for part, tokens in ((model.hybrid_encoder, [pair]), (model.generator, pair)):
+        with pytest.raises(sc.NumericError, match="overflowed"):
+            part(tokens)
