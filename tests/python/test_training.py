@@ -10,6 +10,7 @@ import sys
 
 import libsaccade as sc
 import numpy as np
+import PIL.Image
 import pytest
 from common import ROOT, TINY, python
 from numpy.testing import assert_array_equal
@@ -52,6 +53,14 @@ def test_arrays_are_copied_in_any_layout_and_pickle():
             assert each[4][1] == "e" and "from arrays, 5 images" in repr(each)
 
 
+@pytest.mark.parametrize("mode", ["P", "CMYK", "YCbCr", "LA", "1"])
+def test_a_list_of_pillow_images_has_the_pixels_that_classify_sees(mode):
+    pictures = [PIL.Image.fromarray(np.dstack(IMAGES[i : i + 3])).convert(mode) for i in (0, 3)]
+    data = sc.Dataset.from_arrays(pictures, [0, 1])
+    for kept, picture in zip(data.images, pictures, strict=True):
+        assert_array_equal(kept.to_array(), sc.Image(picture).to_array())
+
+
 @pytest.mark.parametrize(
     ("images", "labels", "message"),
     [
@@ -60,6 +69,7 @@ def test_arrays_are_copied_in_any_layout_and_pickle():
         (IMAGES[:2], [0.5, 1], "not 0.5"),
         (IMAGES[:2], ["a", math.nan], "not nan"),
         (IMAGES[:2], ["a", "b\0"], "NUL"),
+        ([IMAGES[0], IMAGES[1, 1:]], [0, 1], "one size"),
         (IMAGES[:0], [], "at least one"),
         (IMAGES.reshape(40, -1), DATA[1], "N x H x W"),
         (IMAGES / 255, DATA[1], "value_range"),

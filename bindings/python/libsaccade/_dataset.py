@@ -14,8 +14,9 @@ from . import _options
 from ._arrays import arrange, in_library_type, view_of
 from ._errors import ArgumentError, OptionError, check
 from ._handle import Handle, Pointer
-from ._image import Image, new_image
+from ._image import Image, ImageLike, new_image
 from ._native import lib
+from ._pillow import is_pillow_image
 from ._values import Indices, Path, absolute, as_array, c_text
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ class Dataset(Handle[Pointer]):
     @classmethod
     def from_arrays(
         cls,
-        images: ArrayLike,
+        images: ArrayLike | Sequence[ImageLike],
         labels: ArrayLike,
         *,
         layout: str | None = None,
@@ -52,8 +53,14 @@ class Dataset(Handle[Pointer]):
     ) -> Dataset:
         """Copies a batch array, and a label for each of its images: whole numbers or strings.
 
-        Three axes are N x H x W. The keywords are those of `Image`.
+        Three axes are N x H x W. A list of arrays, Pillow images or `Image`s of one size is a batch
+        too. The keywords are those of `Image`.
         """
+        if isinstance(images, list | tuple) and any(map(_is_picture, images)):
+            # NumPy would read a palette's indices as grey, and CMYK as RGBA.
+            keywords = {"layout": layout, "channels": channels, "value_range": value_range}
+            rgb = [Image(each, **keywords).to_array() for each in images]
+            return cls.from_arrays(rgb, labels, layout="NHWC")
         pixels = as_array(images)
         is_batch = pixels.ndim > 2
         if is_batch:
@@ -123,6 +130,10 @@ class Dataset(Handle[Pointer]):
         for sample, image in enumerate(self.images):
             pixels[sample] = image.to_array()[..., : self._channels]
         return partial(type(self).from_arrays, layout="NHWC"), (pixels, self.labels)
+
+
+def _is_picture(value: object) -> bool:
+    return isinstance(value, Image) or is_pillow_image(value)
 
 
 def _name(label: object) -> str:

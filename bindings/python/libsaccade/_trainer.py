@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeAlias
 
 from . import _options
@@ -12,6 +12,7 @@ from ._context import Context, context_for
 from ._dataset import Dataset
 from ._errors import ArgumentError, Error, OptionError, check
 from ._handle import Handle, Pointer
+from ._image import ImageLike
 from ._model import Model
 from ._native import lib
 from ._progress import StatusLine, run_long
@@ -21,7 +22,7 @@ from ._values import Path, absolute, c_text
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-Data: TypeAlias = "Dataset | Path | tuple[ArrayLike, ArrayLike]"
+Data: TypeAlias = "Dataset | Path | tuple[ArrayLike | Sequence[ImageLike], ArrayLike]"
 _CANCELLED = 7
 
 

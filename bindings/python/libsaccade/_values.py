@@ -42,7 +42,10 @@ def c_int32(value: Any, name: str) -> int:
 def as_array(value: Any) -> NDArray[Any]:
     """A NumPy view of an array or of a DLPack tensor, sharing its memory."""
     if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack__"):
-        return np.asarray(value)
+        try:
+            return np.asarray(value)
+        except ValueError as error:
+            raise ArgumentError(f"the items must all have one size: {error}") from None
     if value.__dlpack_device__()[0] not in _DLPACK_HOST_DEVICES:
         raise ArgumentError("the tensor is not in host memory; pass tensor.cpu()")
     if getattr(value, "requires_grad", False):
