@@ -7,6 +7,7 @@ import re
 import shutil
 import signal
 import sys
+from pathlib import Path
 
 import libsaccade as sc
 import numpy as np
@@ -102,6 +103,12 @@ def test_training_reports_its_metrics_and_gives_the_model(tmp_path, capfd):
         sc.train(DATA, tmp_path, **RUN)
     tuned = sc.train(DATA, tmp_path / "tuned", start=model, epochs=1)
     assert tuned.width == 8 and weights(tmp_path / "tuned") != weights(tmp_path)
+
+
+def test_a_path_to_start_from_is_always_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sc.train(DATA, "tdfn-mnist", **RUN)
+    assert sc.train(DATA, "tuned", start=Path("tdfn-mnist"), epochs=1).width == 8
 
 
 def test_a_folder_of_idx_files_gives_its_training_pair(tmp_path):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeAlias
@@ -90,6 +91,8 @@ class Trainer(Handle[Pointer]):
         self.folder, dataset = absolute(folder), _open_data(data, options)
         if isinstance(start := options.get("start"), Model):
             options["start"] = start.folder
+        elif isinstance(start, os.PathLike):  # a folder, even with a built-in model's name
+            options["start"] = absolute(start)
         scopes = _options.TRAIN | _options.TDFN | _options.CONTEXT
         settings = _options.create("training", scopes, **options)
         self._context = context_for(context, options)._share()
