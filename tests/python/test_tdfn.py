@@ -201,3 +201,10 @@ def test_a_part_that_overflows_says_so():
     for part, tokens in ((model.hybrid_encoder, [pair]), (model.generator, pair)):
         with pytest.raises(sc.NumericError, match="overflowed"):
             part(tokens)
+
+
+def test_grey_with_alpha_is_not_taken_for_a_batch():
+    model, pixels = sc.load("tdfn-mnist"), np.zeros((5, 28, 2), np.uint8)
+    with pytest.raises(sc.ArgumentError, match="grey with alpha"):
+        model.classify(pixels)
+    assert len(model.classify(pixels, 0, layout="NHW")) == 5

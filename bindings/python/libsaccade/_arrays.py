@@ -56,6 +56,11 @@ def _only_layout(shape: tuple[int, ...], expect_grey: bool) -> str:
     if last:
         return batch + "HWC"
     if expect_grey and not batch:
+        if shape[-1] == 2:
+            raise ArgumentError(
+                f"an array of shape {shape} could be grey with alpha, which must be passed as a "
+                'Pillow image or as RGBA; for a batch of grey images, pass layout="NHW"'
+            )
         if not first:
             return "NHW"
         raise ArgumentError(
