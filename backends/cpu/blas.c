@@ -2,6 +2,7 @@
 #include "operations.h"
 
 #include <cblas.h>
+#include <stdatomic.h>
 
 /* OpenBLAS starts a thread for each CPU as it loads unless these are already set, and its public
  * setter comes too late for that. The priority puts this before its constructor. */
@@ -23,11 +24,8 @@ typedef struct matmul_job {
     int32_t band;
 } matmul_job;
 
-static void multiply_band(void *user, int32_t tile, int32_t worker, saccade_stream *lane)
+static void multiply_band(const matmul_job *job, int32_t tile)
 {
-    (void)worker;
-    (void)lane;
-    const matmul_job *job = user;
     const saccade_matmul_args *args = job->args;
     const int64_t first = (int64_t)tile * job->band;
     cblas_sgemm(CblasRowMajor, args->transpose_a ? CblasTrans : CblasNoTrans,
@@ -39,6 +37,25 @@ static void multiply_band(void *user, int32_t tile, int32_t worker, saccade_stre
                 args->columns);
 }
 
+/* OpenBLAS maps and keeps a buffer for each concurrent caller, and retries for ever if it cannot.
+ */
+static void multiply_if_room(void *user, int32_t tile, int32_t worker, saccade_stream *lane)
+{
+    (void)worker;
+    enum { BUFFER_SIZE = 129 << 20 };
+    static atomic_int callers, buffers;
+    const int needed = atomic_fetch_add(&callers, 1) + 1;
+    int held = atomic_load(&buffers);
+    if (needed <= held || cpu_has_room((size_t)(needed - held) * BUFFER_SIZE)) {
+        multiply_band(user, tile);
+        while (needed > held && !atomic_compare_exchange_weak(&buffers, &held, needed)) {
+        }
+    } else {
+        lane->out_of_memory = true;
+    }
+    atomic_fetch_sub(&callers, 1);
+}
+
 void cpu_matmul(saccade_stream *stream, const saccade_matmul_args *args)
 {
     /* A fixed band keeps results the same for any thread count. OpenBLAS has a fixed table of
@@ -46,5 +63,5 @@ void cpu_matmul(saccade_stream *stream, const saccade_matmul_args *args)
     enum { LEAST_BAND = 256, MOST_BANDS = 32 };
     const int64_t bands = smaller(divide_up(args->rows, LEAST_BAND), MOST_BANDS);
     matmul_job job = {args, (int32_t)divide_up(args->rows, bands)};
-    cpu_parallel(stream, (int32_t)divide_up(args->rows, job.band), multiply_band, &job);
+    cpu_parallel(stream, (int32_t)divide_up(args->rows, job.band), multiply_if_room, &job);
 }

@@ -29,6 +29,10 @@ struct saccade_stream {
 /* Aligned to a cache line, and backed by huge pages where it is large. Release with free. */
 void *cpu_allocate(size_t size);
 
+/* Whether the process could have `size` more bytes now. For libraries that cannot report that they
+ * ran out; another thread may still take the memory first. */
+bool cpu_has_room(size_t size);
+
 /* Gives every lane `size` bytes of scratch, or records the failure and returns false. */
 bool cpu_reserve(saccade_stream *stream, size_t size);
 

@@ -34,6 +34,22 @@ __attribute__((constructor)) static void guard_planner_across_fork(void)
     pthread_atfork(lock_planner, unlock_planner, unlock_planner);
 }
 
+/* FFTW allocates as it plans and as it runs, and aborts if it cannot. A side of prime length takes
+ * the most, about 72 bytes for each pixel along it. */
+static bool fftw_has_room(const fourier_filter *filter)
+{
+    return cpu_has_room((2 << 20) + 128 * ((size_t)filter->width + filter->height));
+}
+
+static void transform(saccade_stream *lane, const fourier_filter *filter, fftwf_plan plan,
+                      float *values)
+{
+    if (fftw_has_room(filter))
+        fftwf_execute_r2r(plan, values, values);
+    else
+        lane->out_of_memory = true;
+}
+
 /* FFTW_ESTIMATE picks the same plan on every run, so results repeat. */
 static fftwf_plan plan_in_place(const fourier_filter *filter, fftwf_r2r_kind kind)
 {
@@ -69,7 +85,7 @@ fourier_filter *fourier_create(double bandwidth, int32_t order, int32_t width, i
         filter->components[i] = cpu_allocate(plane);
         complete = filter->components[i];
     }
-    if (complete) {
+    if (complete && fftw_has_room(filter)) {
         fill_envelope(filter->envelope, width, bandwidth);
         fill_envelope(filter->envelope + width, height, bandwidth);
         lock_planner();
@@ -138,11 +154,9 @@ static void apply_gains(const void *user, int64_t first, int64_t end, saccade_st
 static void invert_component(void *user, int32_t component, int32_t worker, saccade_stream *lane)
 {
     (void)worker;
-    (void)lane;
     const fourier_filter *filter = user;
-    float *values = filter->components[component];
-    fftwf_execute_r2r(component == SINE ? filter->inverse_odd : filter->inverse_even, values,
-                      values);
+    transform(lane, filter, component == SINE ? filter->inverse_odd : filter->inverse_even,
+              filter->components[component]);
 }
 
 void fourier_curvature(saccade_stream *stream, fourier_filter *filter, const float *contrast,
@@ -152,7 +166,7 @@ void fourier_curvature(saccade_stream *stream, fourier_filter *filter, const flo
     /* The filters ignore a constant, and without one the transform rounds less. */
     for (int64_t i = 0; i < pixels; i++)
         filter->spectrum[i] = contrast[i] - contrast[0];
-    fftwf_execute(filter->forward);
+    transform(stream->lanes, filter, filter->forward, filter->spectrum);
     cpu_parallel_ranges(stream, filter->height, 32 * (int64_t)filter->width, apply_gains, filter);
     cpu_parallel(stream, COMPONENTS, invert_component, filter);
     stream->kernels->curvature_stage(pixels, filter->components[LAPLACE],

@@ -16,6 +16,12 @@ void *cpu_allocate(size_t size)
     return memory;
 }
 
+bool cpu_has_room(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return memory != MAP_FAILED && munmap(memory, size) == 0;
+}
+
 saccade_stream *cpu_stream_create(saccade_device *device)
 {
     saccade_stream *stream = calloc(1 + (size_t)device->threads, sizeof *stream);
