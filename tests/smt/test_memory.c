@@ -63,8 +63,24 @@ START_TEST(fftw_does_not_end_the_process)
 }
 END_TEST
 
+START_TEST(a_large_webp_is_not_called_damaged)
+{
+    enum { CANVAS_AT = 24 };
+    const uint8_t sides[] = {0xff, 0x0f, 0, 0xff, 0x0f, 0}; /* 4096 by 4096 */
+    size_t size;
+    uint8_t *bytes = read_whole_file(fixture_path("images/animated.webp"), &size);
+    memcpy(bytes + CANVAS_AT, sides, sizeof sides);
+    saccade_image *image;
+    allow_megabytes(32);
+    ASSERT_FAILS(saccade_image_decode(bytes, size, NULL, &image), SACCADE_ERROR_MEMORY,
+                 "out of memory");
+    free(bytes);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, loading_does_not_wait_for_openblas);
     tcase_add_test(tests, fftw_does_not_end_the_process);
+    tcase_add_test(tests, a_large_webp_is_not_called_damaged);
 }

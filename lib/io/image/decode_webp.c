@@ -2,10 +2,14 @@
 #include "core/error.h"
 #include "io/image/decode.h"
 
+#include <errno.h>
 #include <webp/demux.h>
 
-static saccade_status fail_damaged(void)
+/* The animation decoder gives no cause, but a failed allocation leaves one in errno. */
+static saccade_status fail_decoding(void)
 {
+    if (errno == ENOMEM)
+        return FAIL_MEMORY();
     return FAIL(SACCADE_ERROR_FORMAT, "the WebP data is damaged or cut short");
 }
 
@@ -16,7 +20,7 @@ static saccade_status read_first_frame(WebPAnimDecoder *decoder, decoding *job)
     int timestamp;
     if (!WebPAnimDecoderGetInfo(decoder, &info) ||
         !WebPAnimDecoderGetNext(decoder, &rgba, &timestamp))
-        return fail_damaged();
+        return fail_decoding();
     const saccade_image canvas =
         image_over(rgba, (int32_t)info.canvas_width, (int32_t)info.canvas_height,
                    (size_t)info.canvas_width * 4, SACCADE_FORMAT_RGBA);
@@ -33,13 +37,14 @@ static saccade_status read_first_frame(WebPAnimDecoder *decoder, decoding *job)
 saccade_status decode_webp(decoding *job)
 {
     int width, height;
+    errno = 0;
     if (!WebPGetInfo(job->bytes, job->size, &width, &height))
-        return fail_damaged();
+        return fail_decoding();
     TRY(decoding_check_size(job, (uint32_t)width, (uint32_t)height));
     const WebPData data = {.bytes = job->bytes, .size = job->size};
     WebPAnimDecoder *decoder = WebPAnimDecoderNew(&data, NULL);
     if (!decoder)
-        return fail_damaged();
+        return fail_decoding();
     const saccade_status status = read_first_frame(decoder, job);
     WebPAnimDecoderDelete(decoder);
     return status;
