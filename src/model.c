@@ -91,7 +91,8 @@ int model_open(model *loaded, const arguments *given)
     loaded->class_count =
         (size_t)property(loaded, loaded->tdfn ? SACCADE_TDFN_CLASS_COUNT : SACCADE_SMT_CLASS_COUNT);
 
-    const int64_t patches = (int64_t)argument_count(given, "patches");
+    int64_t patches = 0;
+    saccade_options_get_int(given->options, "patches", &patches);
     if (loaded->smt && patches > property(loaded, SACCADE_SMT_PATCH_COUNT))
         return FAIL_USAGE("--patches must be from 1 to %" PRId64 " for %s, not %" PRId64,
                           property(loaded, SACCADE_SMT_PATCH_COUNT), loaded->name, patches);

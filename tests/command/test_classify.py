@@ -50,8 +50,9 @@ class Classify(CommandTest):
 
     def test_too_many_patches(self):
         count = self.facts()["patch_count"]
-        message = self.error("classify", CAT, "--model", VIT, "--patches", count + 1, status=2)
-        self.assertIn(f"from 1 to {count}", message)
+        for patches in (count + 1, f"{count + 1}.0", "1e3"):
+            message = self.error("classify", CAT, "--model", VIT, "--patches", patches, status=2)
+            self.assertIn(f"from 1 to {count}", message)
 
     def test_checkpoints_own_patch_count(self):
         model = MODELS / "smt-linear"
