@@ -3,9 +3,9 @@
 #include "print.h"
 #include "progress.h"
 
-/* A batch closes at either limit, so it holds under 48 MB of pixels beside its last image. A
- * TDFN's image takes a thousandth of the time of an SMT's. */
-enum { SMT_IMAGES = 16, MOST_IMAGES = 1024, MOST_PIXELS = 16000000 };
+/* A batch closes at either limit, so it holds under 24 MB of pixels beside its last image, and a
+ * phone's photo goes alone. A TDFN's image takes a thousandth of the time of an SMT's. */
+enum { SMT_IMAGES = 16, MOST_IMAGES = 1024, MOST_PIXELS = 8000000 };
 
 typedef struct {
     const model *loaded;

@@ -29,11 +29,14 @@ def write_png(path, width, height, rows):
             struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
         )
 
+    # A row at a time, since this process's peak memory counts in that of each child.
+    packer = zlib.compressobj(1)
+    pixels = b"".join(packer.compress(b"\0" + row) for row in rows) + packer.flush()
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(
         b"\x89PNG\r\n\x1a\n"
         + chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0))
-        + chunk(b"IDAT", zlib.compress(b"".join(b"\0" + row for row in rows), 1))
+        + chunk(b"IDAT", pixels)
         + chunk(b"IEND", b"")
     )
     return path

@@ -83,7 +83,7 @@ class Classify(CommandTest):
             self.assertLess(math.dist(alone["logits"], lines[index]["logits"]), 1e-3)
 
     def test_large_photos_do_not_pile_up_in_memory(self):
-        write_png(self.folder / "large.png", 4100, 4000, [bytes(3 * 4100)] * 4000)
+        write_png(self.folder / "large.png", 4000, 3000, [bytes(3 * 4000)] * 3000)
         self.env["ASAN_OPTIONS"] += ":quarantine_size_mb=1"
 
         def peak_megabytes(count):
@@ -92,7 +92,7 @@ class Classify(CommandTest):
             self.assertEqual(status, 0)
             return usage.ru_maxrss / 1024
 
-        self.assertLess(peak_megabytes(6), peak_megabytes(1) + 100)  # each photo takes 47
+        self.assertLess(peak_megabytes(6), peak_megabytes(1) + 20)  # each photo takes 34
 
     def test_bad_files_do_not_stop_the_others(self):
         (self.folder / "cut.jpg").write_bytes(CAT.read_bytes()[:9000])
