@@ -1,9 +1,9 @@
 project('libsaccade', 'c',
   version: '0.1.0',
   license: 'MIT',
-  meson_version: '>=1.0',
-  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2',
-    'pkgconfig.relocatable=true'])
+  meson_version: '>=0.61',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2']
+    + (meson.version().version_compare('>=0.63') ? ['pkgconfig.relocatable=true'] : []))
 
 cc = meson.get_compiler('c')
 add_project_arguments(
@@ -42,7 +42,7 @@ endforeach
 if missing.length() > 0
   error('Missing libraries. On Debian or Ubuntu: sudo apt-get install pkg-config', ' '.join(missing))
 endif
-system_deps = [cc.find_library('m'), dependency('dl'), dependency('threads')]
+system_deps = [cc.find_library('m'), cc.find_library('dl'), dependency('threads')]
 
 public_include = include_directories('include')
 subdir('include/saccade')

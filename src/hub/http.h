@@ -2,6 +2,9 @@
 #ifndef SACCADE_COMMAND_HTTP_H
 #define SACCADE_COMMAND_HTTP_H
 
+/* Ubuntu 22.04's libcurl lacks what replaced CURLOPT_REDIR_PROTOCOLS, and later ones keep both. */
+#define CURL_DISABLE_DEPRECATION
+
 #include <curl/curl.h>
 #include <stdbool.h>
 #include <stdint.h>
