@@ -141,6 +141,43 @@ START_TEST(class_folders_list_in_byte_order_without_clutter)
 }
 END_TEST
 
+START_TEST(a_model_saved_among_the_classes_is_no_class)
+{
+    write_photo("cat/a.png", 1);
+    write_text("model/config.json", "{}");
+    write_text("model/model.safetensors", "weights");
+    write_text("model/training.safetensors.partial", "weights");
+    assert_samples("1:cat ");
+}
+END_TEST
+
+START_TEST(a_number_matches_however_it_is_spelled)
+{
+    write_text("labels.csv", "file,label\na,7\nb,07.0\nc,8.\nd,000\n");
+    saccade_dataset *dataset;
+    int32_t classes[4];
+    ASSERT_OK(open_here(&dataset));
+    ASSERT_OK(saccade_dataset_match(dataset, (const char *[]){"8", "007", "0.0"}, 3, classes));
+    ck_assert(classes[0] == 1 && classes[1] == 1 && classes[2] == 0 && classes[3] == 2);
+    saccade_dataset_destroy(dataset);
+}
+END_TEST
+
+START_TEST(photos_are_found_after_a_change_of_directory)
+{
+    write_photo("cat/a.png", 3);
+    saccade_dataset *dataset;
+    saccade_image *image;
+    ck_assert_int_eq(chdir(temporary_path(".")), 0);
+    ASSERT_OK(saccade_dataset_open(".", NULL, &dataset));
+    ck_assert_int_eq(chdir("cat"), 0);
+    ASSERT_OK(saccade_dataset_image(dataset, 0, &image));
+    ck_assert_int_eq(saccade_image_width(image), 3);
+    saccade_image_destroy(image);
+    saccade_dataset_destroy(dataset);
+}
+END_TEST
+
 START_TEST(no_photo_vanishes)
 {
     write_text("cat/a.gif", "GIF89a");
@@ -261,6 +298,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, utf16_is_named);
     tcase_add_test(tests, a_bad_photo_fails_alone);
     tcase_add_test(tests, class_folders_list_in_byte_order_without_clutter);
+    tcase_add_test(tests, a_model_saved_among_the_classes_is_no_class);
+    tcase_add_test(tests, a_number_matches_however_it_is_spelled);
+    tcase_add_test(tests, photos_are_found_after_a_change_of_directory);
     tcase_add_test(tests, no_photo_vanishes);
     tcase_add_test(tests, a_folder_that_is_no_data_set_is_refused);
     tcase_add_test(tests, labels_match_by_the_closest_rule);

@@ -12,7 +12,7 @@ static bool is_note(const char *name)
 {
     return is_one_of(name, "readme|license|licence") ||
            extension_is_one_of(name, "txt|md|csv|tsv|json|jsonl|xml|yaml|yml|html|xmp|aae|log|ini|"
-                                     "db|py|ipynb|sh|identifier");
+                                     "db|py|ipynb|sh|identifier|safetensors|partial");
 }
 
 /* Adds every photo under `relative`, at any depth. */

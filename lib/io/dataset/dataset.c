@@ -77,6 +77,9 @@ static saccade_status read_dataset(saccade_dataset *dataset, const char *folder,
     dataset->folder = strdup(folder);
     if (!dataset->folder)
         return FAIL_MEMORY();
+    dataset->root = realpath(folder, NULL);
+    if (!dataset->root)
+        return FAIL_IO(folder);
     TRY(saccade_options_create(&dataset->image_options));
     TRY(saccade_options_set_int(dataset->image_options, "max_pixels",
                                 option_int(options, OPTION_MAX_PIXELS)));
@@ -135,6 +138,7 @@ void saccade_dataset_destroy(saccade_dataset *dataset)
     if (!dataset)
         return;
     free(dataset->folder);
+    free(dataset->root);
     free(dataset->label_file);
     saccade_options_destroy(dataset->image_options);
     free(dataset->text.data);
@@ -157,7 +161,7 @@ const char *saccade_dataset_label(const saccade_dataset *dataset, size_t sample)
 
 static saccade_status photo_path(const saccade_dataset *dataset, const char *file, char **path)
 {
-    return file[0] == '/' ? path_join("/", file + 1, path) : path_join(dataset->folder, file, path);
+    return file[0] == '/' ? path_join("/", file + 1, path) : path_join(dataset->root, file, path);
 }
 
 /* A list and the disk may spell the same accent differently. */

@@ -23,6 +23,7 @@ typedef struct dataset_sample {
 
 struct saccade_dataset {
     char *folder;     /* for arrays, what errors call them */
+    char *root;       /* the folder's absolute path, since photos are read after a chdir too */
     char *label_file; /* NULL for class folders */
     saccade_options *image_options;
     byte_list text, samples;

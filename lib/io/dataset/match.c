@@ -33,6 +33,19 @@ int64_t dataset_class_number(const char *text)
     return digits > 0 && !*rest ? strtoll(text, NULL, 10) : -1;
 }
 
+/* Folds case and accents, and spells a whole number one way: 007 and 7.0 are 7. */
+static saccade_status fold_label(const char *label, char **folded)
+{
+    TRY(text_normalize(label, TEXT_FOLDED, folded));
+    char *text = *folded;
+    if (dataset_class_number(text) >= 0) {
+        text[strcspn(text, ".")] = 0;
+        const size_t zeros = strspn(text, "0"), skipped = zeros - (text[zeros] == 0);
+        memmove(text, text + skipped, strlen(text + skipped) + 1);
+    }
+    return SACCADE_OK;
+}
+
 static int compare_names(const void *left, const void *right)
 {
     const class_name *a = left, *b = right;
@@ -117,7 +130,7 @@ static saccade_status match_samples(const saccade_dataset *dataset, class_table 
     for (int32_t i = 0; i < table->label_count; i++) {
         if (!table->labels[i])
             return FAIL(SACCADE_ERROR_ARGUMENT, "the model's label %d is NULL", i);
-        TRY(text_normalize(table->labels[i], TEXT_FOLDED, &table->folded_labels[i]));
+        TRY(fold_label(table->labels[i], &table->folded_labels[i]));
         TRY(list_names(table->folded_labels[i], i, names));
         const int64_t number = dataset_class_number(table->labels[i]);
         table->names_are_other_numbers |= number >= 0 && number != i;
@@ -129,7 +142,7 @@ static saccade_status match_samples(const saccade_dataset *dataset, class_table 
     for (size_t i = 0; i < saccade_dataset_count(dataset); i++) {
         const char *label = saccade_dataset_label(dataset, i);
         char *folded;
-        TRY(text_normalize(label, TEXT_FOLDED, &folded));
+        TRY(fold_label(label, &folded));
         const saccade_status status = match_label(table, label, folded, &classes[i]);
         free(folded);
         if (status != SACCADE_OK) {
