@@ -20,12 +20,15 @@ instruction_sets = {'portable': []}
 if host_machine.cpu_family() == 'x86_64'
   instruction_sets += {'avx2': ['-mavx2', '-mfma']}
 endif
+# Once it has unrolled a loop, GCC may give two live arrays one stack slot. At -O1 and -O2 that made
+# layer norm's gradient wrong.
+kernel_flags = ['-ffp-contract=off'] + cc.get_supported_arguments('-fstack-reuse=none')
 kernel_libraries = []
 foreach isa, flags : instruction_sets
   kernel_libraries += static_library('kernels-' + isa,
     files('kernels/activation.c', 'kernels/arrays.c', 'kernels/head_group.c', 'kernels/norm.c',
       'kernels/product.c', 'kernels/saliency.c', 'kernels/softmax.c', 'kernels/table.c'),
-    c_args: flags + ['-DSIMD_HEADER="simd_@0@.h"'.format(isa), '-ffp-contract=off'],
+    c_args: flags + kernel_flags + ['-DSIMD_HEADER="simd_@0@.h"'.format(isa)],
     include_directories: public_include,
     gnu_symbol_visibility: 'hidden',
     pic: true)
