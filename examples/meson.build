@@ -1,6 +1,7 @@
+classify_example = executable('classify', 'classify.c', dependencies: saccade_dep)
 examples = [
+  classify_example,
   executable('camera', 'camera.c', dependencies: saccade_dep),
-  executable('classify', 'classify.c', dependencies: saccade_dep),
   executable('frames', 'frames.c', dependencies: saccade_dep),
 ]
 counting_backend = shared_module('saccade-counting', 'counting_backend.c',

@@ -107,28 +107,27 @@ static void newton_schulz(saccade_stream *stream, int32_t rows, int32_t columns,
                                               wide ? x : polynomial, next});
 }
 
-void cpu_muon(saccade_stream *stream, const saccade_muon_args *shared)
+void cpu_muon(saccade_stream *stream, const saccade_muon_args *args)
 {
-    const saccade_muon_args args = *shared; /* a copy, which no store can alias */
-    const int64_t count = (int64_t)args.rows * args.columns,
-                  side = smaller(args.rows, args.columns);
+    const saccade_muon_args own = *args; /* a copy, which no store can alias */
+    const int64_t count = (int64_t)own.rows * own.columns, side = smaller(own.rows, own.columns);
     if (!cpu_reserve(stream->lanes, 2 * (count + side * side) * sizeof(float)))
         return;
     float *directions[] = {stream->lanes->scratch, (float *)stream->lanes->scratch + count};
     for (int64_t i = 0; i < count; i++) {
-        const float gradient = args.gradients[i] * args.gradient_scale;
-        args.momenta[i] = args.momentum * args.momenta[i] + gradient;
-        directions[0][i] = args.momentum * args.momenta[i] + gradient;
+        const float gradient = own.gradients[i] * own.gradient_scale;
+        own.momenta[i] = own.momentum * own.momenta[i] + gradient;
+        directions[0][i] = own.momentum * own.momenta[i] + gradient;
     }
     const float inverse = 1 / (sqrtf(stream->kernels->squared_norm(count, directions[0])) + 1e-12F);
     for (int64_t i = 0; i < count; i++)
         directions[0][i] *= inverse;
     enum { ITERATIONS = 5 };
     for (int i = 0; i < ITERATIONS; i++)
-        newton_schulz(stream, args.rows, args.columns, directions[i % 2], directions[1] + count,
+        newton_schulz(stream, own.rows, own.columns, directions[i % 2], directions[1] + count,
                       directions[(i + 1) % 2]);
-    const float rate = args.learning_rate * 0.2F * sqrtf((float)count / (float)side);
-    const float keep = 1 - args.learning_rate * args.weight_decay;
+    const float rate = own.learning_rate * 0.2F * sqrtf((float)count / (float)side);
+    const float keep = 1 - own.learning_rate * own.weight_decay;
     for (int64_t i = 0; i < count; i++)
-        args.values[i] = args.values[i] * keep - rate * directions[ITERATIONS % 2][i];
+        own.values[i] = own.values[i] * keep - rate * directions[ITERATIONS % 2][i];
 }

@@ -1,7 +1,7 @@
 # This builds whole projects, so it runs only when asked for: meson test --suite install
 add_test_setup('quick', exclude_suites: 'install', is_default: not meson.is_subproject())
 test('install', find_program('test_install.py'),
-  env: {'CLASSIFY': examples[0].full_path()},
+  env: {'CLASSIFY': classify_example.full_path()},
   depends: examples,
   suite: 'install',
   timeout: 900)
