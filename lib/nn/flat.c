@@ -5,11 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int64_t value_count(const parameter *entry)
-{
-    return parameter_rows(entry) * parameter_columns(entry);
-}
-
 static void assign_offsets(flat_parameters *flat, parameter_place place)
 {
     enum { ALIGNMENT = 16 };
@@ -18,7 +13,7 @@ static void assign_offsets(flat_parameters *flat, parameter_place place)
         if (entry->place != place)
             continue;
         flat->offsets[i] = flat->size;
-        flat->size += (value_count(entry) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+        flat->size += (shape_value_count(&entry->shape) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     }
 }
 
@@ -69,7 +64,7 @@ void flat_initialize(const flat_parameters *flat, random_source *random, float *
     memset(host, 0, flat->size * sizeof *host);
     for (size_t i = 0; i < flat->table.count; i++) {
         const parameter *entry = &flat->table.parameters[i];
-        for (int64_t j = 0, count = value_count(entry); j < count; j++)
+        for (int64_t j = 0, count = shape_value_count(&entry->shape); j < count; j++)
             host[flat->offsets[i] + j] =
                 entry->initial_mean + entry->initial_deviation * random_normal(random);
     }
@@ -123,7 +118,7 @@ flat_range flat_arrays_among(const flat_parameters *flat, size_t first, size_t e
         if (entry->layer)
             continue;
         range.first = range.end ? range.first : flat->offsets[i];
-        range.end = flat->offsets[i] + value_count(entry);
+        range.end = flat->offsets[i] + shape_value_count(&entry->shape);
     }
     return range;
 }

@@ -12,7 +12,7 @@ bool shapes_equal(const tensor_shape *a, const tensor_shape *b)
     return a->rank == b->rank && memcmp(a->sizes, b->sizes, a->rank * sizeof *a->sizes) == 0;
 }
 
-static int64_t value_count(const tensor_shape *shape)
+int64_t shape_value_count(const tensor_shape *shape)
 {
     int64_t count = 1;
     for (int axis = 0; axis < shape->rank; axis++)
@@ -125,19 +125,19 @@ int64_t parameters_value_count(const parameter_table *table)
     int64_t count = 0;
     for (size_t i = 0; i < table->count; i++)
         if (table->parameters[i].place != PLACE_NOWHERE)
-            count += value_count(&table->parameters[i].shape);
+            count += shape_value_count(&table->parameters[i].shape);
     return count;
 }
 
 int64_t parameter_rows(const parameter *parameter)
 {
     return parameter->place == PLACE_MATRIX ? parameter->shape.sizes[0]
-                                            : value_count(&parameter->shape);
+                                            : shape_value_count(&parameter->shape);
 }
 
 int64_t parameter_columns(const parameter *parameter)
 {
-    return value_count(&parameter->shape) / parameter_rows(parameter);
+    return shape_value_count(&parameter->shape) / parameter_rows(parameter);
 }
 
 static bool allocate(const parameter *parameter, saccade_context *context)

@@ -17,6 +17,7 @@ typedef struct tensor_shape {
     ((tensor_shape){(int32_t)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)), {__VA_ARGS__}})
 
 bool shapes_equal(const tensor_shape *a, const tensor_shape *b);
+int64_t shape_value_count(const tensor_shape *shape);
 
 typedef enum parameter_place {
     PLACE_NOWHERE, /* a checkpoint may hold it, and the model does not use it */
