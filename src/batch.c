@@ -64,7 +64,10 @@ size_t batch_run(const model *loaded, const batch_job *job)
         saccade_loader_destroy(work.loader);
         return job->count;
     }
-    const size_t most_images = loaded->tdfn ? MOST_IMAGES : SMT_IMAGES;
+    int64_t max_batch = 1;
+    saccade_options_get_int(loaded->options, "max_batch", &max_batch);
+    const size_t suited = loaded->tdfn ? MOST_IMAGES : SMT_IMAGES;
+    const size_t most_images = suited < (size_t)max_batch ? suited : (size_t)max_batch;
     progress_start(job->activity, PROGRESS_ITEMS);
     for (size_t item = 0; item < job->count && print_flush() && queue_ahead(&work, item);) {
         if (job->count > 1)

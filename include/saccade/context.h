@@ -7,8 +7,9 @@
 
 typedef struct saccade_context saccade_context;
 
-/* Reads `backend`, `threads`, `precision`, `isa`, `device` and the stream. The context owns
- * threads - 1 workers, which help whichever thread calls the library. */
+/* Reads `backend`, `threads`, `precision`, `isa`, `device`, the stream, and `max_batch`, which
+ * holds for every handle made from it. The context owns threads - 1 workers, which help whichever
+ * thread calls the library. */
 SACCADE_API saccade_status saccade_context_create(const saccade_options *options,
                                                   saccade_context **context);
 

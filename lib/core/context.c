@@ -43,6 +43,7 @@ saccade_status saccade_context_create(const saccade_options *options, saccade_co
     if (!*context)
         return FAIL_MEMORY();
     atomic_init(&(*context)->references, 1);
+    (*context)->max_batch = (size_t)option_int(options, OPTION_MAX_BATCH);
     const saccade_status status = open_device(*context, options);
     if (status != SACCADE_OK) {
         saccade_context_destroy(*context);
@@ -55,6 +56,18 @@ saccade_context *context_retain(saccade_context *context)
 {
     atomic_fetch_add(&context->references, 1);
     return context;
+}
+
+saccade_status check_batch(const saccade_context *context, saccade_image *const *images,
+                           size_t count)
+{
+    if (count > context->max_batch)
+        return FAIL(SACCADE_ERROR_LIMIT, "a batch of %zu images is more than max_batch (%zu)",
+                    count, context->max_batch);
+    for (size_t i = 0; i < count; i++)
+        if (!images || !images[i])
+            return FAIL(SACCADE_ERROR_ARGUMENT, "image %zu is NULL", i);
+    return SACCADE_OK;
 }
 
 void saccade_context_destroy(saccade_context *context)

@@ -10,15 +10,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static saccade_status read_to_end(FILE *file, const char *path, size_t limit, uint8_t **bytes,
-                                  size_t *size)
+static saccade_status read_to_end(FILE *file, const char *path, size_t limit, file_vetter vet,
+                                  const void *user, uint8_t **bytes, size_t *size)
 {
+    enum { VETTED_BYTES = 16 << 20 };
     struct stat facts;
     if (fstat(fileno(file), &facts) != 0)
         return FAIL_IO(path);
     /* A pipe's size is unknown, so the buffer doubles until a read falls short. */
     for (size_t expected = (size_t)facts.st_size; expected <= limit;) {
-        const size_t capacity = expected + 1;
+        const size_t capacity = vet && expected >= VETTED_BYTES ? VETTED_BYTES : expected + 1;
         uint8_t *grown = realloc(*bytes, capacity);
         if (!grown)
             return FAIL(SACCADE_ERROR_MEMORY, "%s: out of memory", path);
@@ -30,25 +31,38 @@ static saccade_status read_to_end(FILE *file, const char *path, size_t limit, ui
             grown[*size] = 0;
             return SACCADE_OK;
         }
-        expected = capacity <= limit && 2 * capacity > limit ? limit : 2 * capacity;
+        if (vet && capacity == VETTED_BYTES) {
+            const saccade_status status = vet(user, grown, capacity);
+            if (status != SACCADE_OK)
+                return FAIL(status, "%s: %s", path, saccade_error_message());
+            vet = NULL;
+        }
+        if (expected < capacity)
+            expected = capacity <= limit && 2 * capacity > limit ? limit : 2 * capacity;
     }
     return FAIL(SACCADE_ERROR_LIMIT, "%s: larger than the limit of %zu bytes", path, limit);
 }
 
-saccade_status file_read(const char *path, size_t limit, uint8_t **bytes, size_t *size)
+saccade_status file_read_vetted(const char *path, size_t limit, file_vetter vet, const void *user,
+                                uint8_t **bytes, size_t *size)
 {
     *bytes = NULL;
     *size = 0;
     FILE *file = fopen(path, "rbe");
     if (!file)
         return FAIL_IO(path);
-    const saccade_status status = read_to_end(file, path, limit, bytes, size);
+    const saccade_status status = read_to_end(file, path, limit, vet, user, bytes, size);
     fclose(file);
     if (status != SACCADE_OK) {
         free(*bytes);
         *bytes = NULL;
     }
     return status;
+}
+
+saccade_status file_read(const char *path, size_t limit, uint8_t **bytes, size_t *size)
+{
+    return file_read_vetted(path, limit, NULL, NULL, bytes, size);
 }
 
 void file_prefetch(const char *path)

@@ -9,6 +9,12 @@
  * NUL that `*size` does not count. Errors name the path. */
 saccade_status file_read(const char *path, size_t limit, uint8_t **bytes, size_t *size);
 
+/* The same, but `vet` sees the first megabytes of a larger file, and may refuse it before the rest
+ * is read. */
+typedef saccade_status (*file_vetter)(const void *user, const uint8_t *bytes, size_t size);
+saccade_status file_read_vetted(const char *path, size_t limit, file_vetter vet, const void *user,
+                                uint8_t **bytes, size_t *size);
+
 /* Asks the system to start reading a regular file into its cache. Failures are left to the read. */
 void file_prefetch(const char *path);
 

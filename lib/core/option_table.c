@@ -30,6 +30,8 @@ static const saccade_option_info table[OPTION_COUNT] = {
                           "the widest instruction set that the CPU kernels may use"),
     [OPTION_DEVICE] =
         NUMBER(INT, "device", SACCADE_SCOPE_CONTEXT, 0, 0, 1023, "which GPU the cuda backend uses"),
+    [OPTION_MAX_BATCH] = NUMBER(INT, "max_batch", SACCADE_SCOPE_CONTEXT, 1048576, 1, INT32_MAX,
+                                "refuse more images than this in one batch"),
     [OPTION_MAX_PIXELS] = NUMBER(INT, "max_pixels", SACCADE_SCOPE_IMAGE, 268435456, 1, INT32_MAX,
                                  "refuse to decode an image with more pixels"),
     [OPTION_SIGMA_CENTER] = NUMBER(FLOAT, "sigma_center", SACCADE_SCOPE_SALIENCY, 1, 0, 1000,

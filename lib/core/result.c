@@ -79,14 +79,6 @@ saccade_status result_finish(saccade_result *result)
     return SACCADE_OK;
 }
 
-saccade_status check_images(saccade_image *const *images, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!images || !images[i])
-            return FAIL(SACCADE_ERROR_ARGUMENT, "image %zu is NULL", i);
-    return SACCADE_OK;
-}
-
 size_t saccade_result_count(const saccade_result *result)
 {
     return result ? result->count : 0;

@@ -38,7 +38,4 @@ void result_keep_inputs(const saccade_result *result, const engine *engine, size
 /* Makes the answer readable, unless it holds NaN or infinity. */
 saccade_status result_finish(saccade_result *result);
 
-/* Refuses a list of images with a NULL in it. */
-saccade_status check_images(saccade_image *const *images, size_t count);
-
 #endif

@@ -1,7 +1,6 @@
 #include "core/error.h"
 #include "core/finite.h"
 #include "core/options.h"
-#include "core/result.h"
 #include "io/image/image.h"
 #include "saliency/chain.h"
 #include "select/ranking.h"
@@ -165,7 +164,7 @@ saccade_status saccade_selector_select_batch(saccade_selector *selector,
                                              int32_t count, int32_t *patches)
 {
     REQUIRE(selector);
-    TRY(check_images(images, image_count));
+    TRY(check_batch(selector->engine.context, images, image_count));
     if (image_count > 0)
         REQUIRE(patches);
     for (size_t first = 0; first < image_count; first += selector->ranking.grid.images) {

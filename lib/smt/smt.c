@@ -119,7 +119,7 @@ static saccade_status classify(saccade_smt *model, saccade_image *const *images,
                                const int32_t *patches, const int32_t *patch_counts,
                                const saccade_options *options, saccade_result *result)
 {
-    TRY(check_images(images, count));
+    TRY(check_batch(model->context, images, count));
     const vit_config *config = &model->vit.config;
     const bool has_budget = option_is_set(options, OPTION_BUDGET);
     if (patch_counts || option_is_set(options, OPTION_PATCHES)) {
@@ -178,7 +178,7 @@ saccade_status saccade_smt_calibrate(saccade_smt *model, saccade_image *const *i
     enum { LEAST_PHOTOS = 8 };
     REQUIRE(model);
     REQUIRE(path);
-    TRY(check_images(images, count));
+    TRY(check_batch(model->context, images, count));
     if (count < LEAST_PHOTOS)
         return FAIL(SACCADE_ERROR_ARGUMENT, "calibration needs at least %d photos, not %zu",
                     LEAST_PHOTOS, count);

@@ -109,7 +109,7 @@ saccade_status saccade_tdfn_classify(saccade_tdfn *model, saccade_image *const *
     REQUIRE(result);
     result->count = 0;
     REQUIRE(model);
-    TRY(check_images(images, count));
+    TRY(check_batch(model->context, images, count));
     classify_job job = {.model = model, .images = images, .result = result};
     TRY(viewing_rules_from(options, &job.rules));
     TRY(result_reserve(result, model_result_shape(model, count, job.rules.most_fixations)));

@@ -116,9 +116,9 @@ saccade_status saccade_trainer_backward(saccade_trainer *trainer, saccade_image 
         trainer->clock = seconds_now();
     if (images) {
         REQUIRE(classes);
-        if (count < 1 || count > INT32_MAX)
-            return FAIL(SACCADE_ERROR_ARGUMENT, "a batch cannot hold %zu images", count);
-        TRY(check_images(images, count));
+        if (count < 1)
+            return FAIL(SACCADE_ERROR_ARGUMENT, "a batch cannot hold 0 images");
+        TRY(check_batch(trainer->engine.context, images, count));
         samples given = {.count = count, .images = images};
         const saccade_status status = learn_from_host(trainer, &given, classes);
         samples_release(&given);

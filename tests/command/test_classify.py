@@ -31,6 +31,11 @@ class Classify(CommandTest):
         self.assertLess(few["macs"], line["macs"])
         self.assertFalse({"logits", "embedding"} & few.keys())
 
+    def test_files_go_in_batches_of_at_most_max_batch(self):
+        self.assertEqual(len(self.classify(CAT, CAT, CAT, "--max-batch", 2)), 3)
+        _, err = self.saccade("bench", "--model", VIT, "--batch", 3, "--max-batch", 2, status=1)
+        self.assertIn("3 images is more than max_batch (2)", err)
+
     def test_text(self):
         best = self.classify(CAT, "--patches", 3)[0]["top"][0]
         out, err = self.saccade("classify", CAT, "--model", VIT, "--patches", 3)

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -314,6 +315,28 @@ START_TEST(a_huge_header_is_refused_before_allocating)
 }
 END_TEST
 
+START_TEST(a_long_file_is_refused_by_its_beginning)
+{
+    const file_bytes file = fixture(samples[_i]);
+    const char *path = temporary_path("scan");
+    saccade_options *tight = options_from("max_pixels=526");
+    saccade_image *image;
+    write_whole_file(path, file.data, file.size);
+    ck_assert_int_eq(truncate(path, 17 << 20), 0);
+    ck_assert_uint_eq(take_checksum(load_image(path)), checksum_of(samples[_i]));
+
+    ck_assert_int_eq(truncate(path, 2000 << 20), 0);
+    ASSERT_FAILS(saccade_image_load(path, tight, &image), SACCADE_ERROR_LIMIT,
+                 "scan: 17x31 pixels is more than max_pixels (526)");
+    ASSERT_FAILS(saccade_image_load("/dev/zero", NULL, &image), SACCADE_ERROR_FORMAT,
+                 "/dev/zero: not a JPEG");
+    struct rusage usage;
+    ck_assert_int_eq(getrusage(RUSAGE_SELF, &usage), 0);
+    ck_assert_int_lt(usage.ru_maxrss, 500 << 10);
+    saccade_options_destroy(tight);
+}
+END_TEST
+
 START_TEST(files_are_read_by_content)
 {
     const file_bytes png = fixture("scene.png");
@@ -355,5 +378,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_wrong_zlib_checksum_in_its_own_chunk_is_an_error);
     tcase_add_loop_test(tests, max_pixels_is_the_limit, 0, COUNT_OF(samples));
     tcase_add_test(tests, a_huge_header_is_refused_before_allocating);
+    tcase_add_loop_test(tests, a_long_file_is_refused_by_its_beginning, 0, COUNT_OF(samples));
     tcase_add_test(tests, files_are_read_by_content);
 }

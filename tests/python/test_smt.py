@@ -119,6 +119,14 @@ def test_bad_calls(model, rgb, keywords, message):
         model.classify(rgb, **keywords)
 
 
+def test_a_list_longer_than_max_batch_goes_in_parts(model, rgb):
+    narrow = sc.load(VIT, max_batch=2)
+    for batch in ([rgb] * 5, np.stack([rgb] * 5)):
+        logits = [result.logits for result in narrow.classify(batch)]
+        np.testing.assert_array_equal(logits, [model.classify(rgb).logits] * 5)
+        assert len(sc.Selector(max_batch=2).select(batch, 1)) == 5
+
+
 def test_a_long_batch_goes_in_parts(model, rgb):
     lists, steps = [[i % 13] for i in range(1100)], []
     results = model.classify([rgb] * 1100, lists, progress=lambda *step: steps.append(step))

@@ -197,6 +197,33 @@ START_TEST(failures_leave_the_model_usable)
 }
 END_TEST
 
+START_TEST(max_batch_holds_for_every_handle)
+{
+    saccade_context *context = context_from("max_batch=8");
+    saccade_image **images = noise_images(9);
+    saccade_smt *smt;
+    saccade_tdfn *tdfn;
+    saccade_selector *selector;
+    ASSERT_OK(saccade_smt_load(context, fixture_path("models/hf-vit"), NULL, &smt));
+    ASSERT_OK(saccade_tdfn_load(context, "tdfn-mnist", NULL, &tdfn));
+    ASSERT_OK(saccade_selector_create(context, NULL, &selector));
+    saccade_result *result = classify(smt, images, 8, "");
+    int32_t patches[9];
+    const saccade_status limit = SACCADE_ERROR_LIMIT;
+    const char *cause = "9 images is more than max_batch (8)";
+    ASSERT_FAILS(saccade_smt_classify(smt, images, 9, NULL, result), limit, cause);
+    ASSERT_FAILS(saccade_smt_calibrate(smt, images, 9, NULL, temporary_path("c")), limit, cause);
+    ASSERT_FAILS(saccade_tdfn_classify(tdfn, images, 9, NULL, result), limit, cause);
+    ASSERT_FAILS(saccade_selector_select_batch(selector, images, 9, 1, patches), limit, cause);
+    saccade_result_destroy(result);
+    saccade_selector_destroy(selector);
+    saccade_tdfn_destroy(tdfn);
+    saccade_smt_destroy(smt);
+    destroy_images(images, 9);
+    saccade_context_destroy(context);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_default_budget_is_the_checkpoints, 0, 2);
@@ -206,4 +233,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, probabilities_and_ranks_follow_the_logits);
     tcase_add_loop_test(tests, any_size_and_a_black_picture_work, 0, 2);
     tcase_add_test(tests, failures_leave_the_model_usable);
+    tcase_add_test(tests, max_batch_holds_for_every_handle);
 }

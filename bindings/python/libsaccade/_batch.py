@@ -53,8 +53,8 @@ class _Stack:
         return len(self.handles)
 
 
-def _stacked(images: Images, pixels: Pixels, first: int) -> Part:
-    count = min(_PART_IMAGES, images.count - first)
+def _stacked(images: Images, pixels: Pixels, first: int, most: int) -> Part:
+    count = min(most, images.count - first)
     if isinstance(pixels, CudaArray):
         pixels = pixels._replace(address=pixels.item(first).address)
     else:
@@ -66,7 +66,7 @@ def _stacked(images: Images, pixels: Pixels, first: int) -> Part:
     return Part(first, stack.handles, stack)
 
 
-def _one_by_one(images: Images, first: int) -> Part:
+def _one_by_one(images: Images, first: int, most: int) -> Part:
     opened: list[Pointer] = []
     pixels = 0
     for index in range(first, images.count):
@@ -75,18 +75,18 @@ def _one_by_one(images: Images, first: int) -> Part:
             break
         height, width = image_shape(opened[-1])
         pixels += height * width
-        if len(opened) == _PART_IMAGES or pixels >= _PART_PIXELS or images.ends_long_run(index):
+        if len(opened) == most or pixels >= _PART_PIXELS or images.ends_long_run(index):
             break
     handles = (c_void_p * len(opened))(*[image._as_parameter_ for image in opened])
     return Part(first, handles, opened)
 
 
-def open_part(images: Images, first: int) -> Part:
+def open_part(images: Images, first: int, max_batch: int) -> Part:
     """As many images as are worth holding at once."""
-    pixels = images.stack
+    pixels, most = images.stack, min(_PART_IMAGES, max_batch)
     if pixels is None or not all(pixels.shape):
-        return _one_by_one(images, first)
+        return _one_by_one(images, first, most)
     # Only a host array may be copied as it is opened.
     if isinstance(pixels, CudaArray) or pixels.size <= images.count * _SMALL_SAMPLES:
-        return _stacked(images, pixels, first)
-    return _one_by_one(images, first)
+        return _stacked(images, pixels, first, most)
+    return _one_by_one(images, first, most)

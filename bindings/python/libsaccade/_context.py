@@ -15,7 +15,8 @@ from ._native import lib
 class Context(Handle[Pointer]):
     """A backend and its worker threads. Takes `backend`, `threads`, `precision` and `isa`.
 
-    On a GPU it also takes `device`, and a `stream` whose queued work each call waits for.
+    A list of more than `max_batch` images is classified in parts. On a GPU it also takes
+    `device`, and a `stream` whose queued work each call waits for.
 
     Models, selectors and saliency chains take the same keywords and make their own context. Pass
     one as `context=` to have several share its threads.
@@ -25,6 +26,7 @@ class Context(Handle[Pointer]):
         settings = _options.create("Context", _options.CONTEXT, **options)
         self._keywords = options
         self._stream = _options.stream_handle(options.get("stream") or 0) or DEFAULT_STREAM
+        self._max_batch = int(options.get("max_batch") or _options.OPTIONS["max_batch"].default)
         self._held = Pointer(lib.saccade_context_destroy, lib.saccade_context_create, settings)
 
     @property

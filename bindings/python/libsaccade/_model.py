@@ -95,7 +95,7 @@ class Model(Handle[Pointer]):
         batch.load_files_for(self._loader, self._open())
         results: list[Result] = []
         while True:
-            part = open_part(batch, len(results))
+            part = open_part(batch, len(results), self._context._max_batch)
             count = len(part.handles)
             pointer = Pointer(lib.saccade_result_destroy, lib.saccade_result_create)
             answers = Answers(source, pointer)

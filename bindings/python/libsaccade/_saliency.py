@@ -28,7 +28,7 @@ class Pooled(Handle[Pool]):
         settings = _options.create(type(self).__name__, scopes | _options.CONTEXT, **options)
         context = context_for(context, options)
         self._keywords = {**options, **context._keywords}
-        self._stream = context._stream
+        self._stream, self._max_batch = context._stream, context._max_batch
         self._held = Pool(partial(Pointer, destroy, create, context._open(), settings))
 
     def __repr__(self) -> str:

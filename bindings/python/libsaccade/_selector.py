@@ -49,7 +49,7 @@ class Selector(Pooled):
         with self._open().borrow() as selector:
             done = 0
             while done < batch.count:
-                part = open_part(batch, done)
+                part = open_part(batch, done, self._max_batch)
                 arguments = len(part.handles), patches.shape[1], patches[done:].ctypes.data
                 check(lib.saccade_selector_select_batch(selector, part.handles, *arguments))
                 done += len(part.handles)

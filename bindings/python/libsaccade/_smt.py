@@ -169,7 +169,7 @@ class SMT(Model):
         parts: list[Part] = []
         handles: list[int] = []
         while len(handles) < batch.count:
-            parts.append(open_part(batch, len(handles)))
+            parts.append(open_part(batch, len(handles), self._context._max_batch))
             handles += parts[-1].handles
         arguments = (c_void_p * len(handles))(*handles), len(handles), settings, c_text(target)
         run_long(lambda: check(lib.saccade_smt_calibrate(weights, *arguments)), settings, progress)

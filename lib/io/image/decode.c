@@ -31,7 +31,7 @@ static const struct file_kind {
     {"JPEG XL", SIGNATURE(4, "JXL "), NULL},
 };
 
-static saccade_status decode_by_content(decoding *job)
+static saccade_status find_kind(const decoding *job, const struct file_kind **found)
 {
     if (job->size == 0)
         return FAIL(SACCADE_ERROR_FORMAT, "the file is empty");
@@ -40,8 +40,9 @@ static saccade_status decode_by_content(decoding *job)
         if (job->size < kind->offset + kind->length ||
             memcmp(job->bytes + kind->offset, kind->signature, kind->length) != 0)
             continue;
+        *found = kind;
         if (kind->decode)
-            return kind->decode(job);
+            return SACCADE_OK;
         return FAIL(SACCADE_ERROR_UNSUPPORTED,
                     "%s images are not supported; convert it to JPEG, PNG or WebP", kind->name);
     }
@@ -53,7 +54,7 @@ saccade_status decoding_check_size(const decoding *job, uint32_t width, uint32_t
     if ((uint64_t)width * height > (uint64_t)job->max_pixels)
         return FAIL(SACCADE_ERROR_LIMIT, "%ux%u pixels is more than max_pixels (%lld)", width,
                     height, (long long)job->max_pixels);
-    return SACCADE_OK;
+    return job->only_measure ? SACCADE_ERROR_CANCELLED : SACCADE_OK;
 }
 
 void decoding_wait_for_room(decoding *job, uint32_t width, uint32_t height)
@@ -105,7 +106,9 @@ saccade_status image_decode(const void *bytes, size_t size, int64_t max_pixels,
 {
     *image = NULL;
     decoding job = {.bytes = bytes, .size = size, .max_pixels = max_pixels, .goal = goal};
-    saccade_status status = decode_by_content(&job);
+    const struct file_kind *kind;
+    TRY(find_kind(&job, &kind));
+    saccade_status status = kind->decode(&job);
     if (status == SACCADE_OK)
         status = finish_image(&job, image);
     saccade_image_destroy(job.image);
@@ -114,13 +117,25 @@ saccade_status image_decode(const void *bytes, size_t size, int64_t max_pixels,
     return status;
 }
 
+/* A film or a huge scan is refused by its beginning. Other faults wait for the whole file. */
+static saccade_status vet_beginning(const void *max_pixels, const uint8_t *bytes, size_t size)
+{
+    decoding job = {.bytes = bytes,
+                    .size = size,
+                    .max_pixels = *(const int64_t *)max_pixels,
+                    .only_measure = true};
+    const struct file_kind *kind;
+    TRY(find_kind(&job, &kind));
+    return kind->decode(&job) == SACCADE_ERROR_LIMIT ? SACCADE_ERROR_LIMIT : SACCADE_OK;
+}
+
 saccade_status image_load(const char *path, int64_t max_pixels, const image_goal *goal,
                           saccade_image **image)
 {
     *image = NULL;
     uint8_t *bytes;
     size_t size;
-    TRY(file_read(path, INT32_MAX, &bytes, &size));
+    TRY(file_read_vetted(path, INT32_MAX, vet_beginning, &max_pixels, &bytes, &size));
     const saccade_status status = image_decode(bytes, size, max_pixels, goal, image);
     free(bytes);
     return status == SACCADE_OK ? status : FAIL(status, "%s: %s", path, saccade_error_message());

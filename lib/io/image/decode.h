@@ -10,6 +10,7 @@ typedef struct decoding {
     const uint8_t *bytes;
     size_t size;
     int64_t max_pixels;
+    bool only_measure;      /* stop with SACCADE_ERROR_CANCELLED once the size has passed */
     const image_goal *goal; /* or NULL */
     int64_t gated_pixels;
     saccade_image *image; /* as stored: not yet upright, perhaps with alpha */
