@@ -2,7 +2,9 @@
 
 #include "core/error.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -78,34 +80,84 @@ void file_prefetch(const char *path)
     close(file);
 }
 
-static saccade_status write_partial(const char *partial, const char *path, file_writer writer,
-                                    const void *user)
+saccade_status folder_sync(const char *folder)
 {
-    FILE *file = fopen(partial, "wbxe");
-    if (!file)
-        return FAIL_IO(path);
+    /* Some folders can be written but not read, and some file systems have nothing to do. */
+    const int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
+        return errno == EACCES ? SACCADE_OK : FAIL_IO(folder);
+    const saccade_status status =
+        fsync(descriptor) == 0 || errno == EINVAL ? SACCADE_OK : FAIL_IO(folder);
+    close(descriptor);
+    return status;
+}
+
+struct new_file {
+    int descriptor;
+    const char *path; /* that it will have */
+};
+
+saccade_status file_put(new_file *file, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t count = write(file->descriptor, (const char *)bytes + done, size - done);
+        if (count < 0 && errno != EINTR)
+            return FAIL_IO(file->path);
+        done += count < 0 ? 0 : (size_t)count;
+    }
+    return SACCADE_OK;
+}
+
+/* Under a name of its own, so that two writers of one file cannot publish each other's halves. */
+static saccade_status create_partial(const char *folder, const char *name, char partial[PATH_MAX],
+                                     new_file *file)
+{
+    enum { LONGEST_NAME = 200, ATTEMPTS = 1000 };
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        if (snprintf(partial, PATH_MAX, "%s/%.*s.%d-%d" FILE_PARTIAL, folder, LONGEST_NAME, name,
+                     getpid(), attempt) >= PATH_MAX)
+            return FAIL(SACCADE_ERROR_IO, "%s: the path is too long", file->path);
+        file->descriptor = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (file->descriptor >= 0)
+            return SACCADE_OK;
+        if (errno != EEXIST)
+            break;
+    }
+    return FAIL_IO(file->path);
+}
+
+static saccade_status fill_and_close(new_file *file, file_writer writer, const void *user)
+{
+    struct stat old;
+    if (stat(file->path, &old) == 0) /* a private file stays private, where there are modes */
+        fchmod(file->descriptor, old.st_mode & 0777);
     saccade_status status = writer(user, file);
-    if (status == SACCADE_OK && (fflush(file) != 0 || ferror(file) || fsync(fileno(file)) != 0))
+    if (status == SACCADE_OK && fsync(file->descriptor) != 0)
+        status = FAIL_IO(file->path);
+    return close(file->descriptor) == 0 || status != SACCADE_OK ? status : FAIL_IO(file->path);
+}
+
+static saccade_status replace(const char *folder, const char *name, const char *path,
+                              file_writer writer, const void *user)
+{
+    char partial[PATH_MAX];
+    new_file file = {.path = path};
+    TRY(create_partial(folder, name, partial, &file));
+    saccade_status status = fill_and_close(&file, writer, user);
+    if (status == SACCADE_OK && rename(partial, path) != 0)
         status = FAIL_IO(path);
-    return fclose(file) == 0 || status != SACCADE_OK ? status : FAIL_IO(path);
+    if (status == SACCADE_OK)
+        return folder_sync(folder);
+    unlink(partial);
+    return status;
 }
 
 saccade_status file_replace_with(const char *folder, const char *name, file_writer writer,
                                  const void *user)
 {
-    char *path, *partial;
+    char *path;
     TRY(path_join(folder, name, &path));
-    if (asprintf(&partial, "%s.partial", path) < 0) {
-        free(path);
-        return FAIL_MEMORY();
-    }
-    unlink(partial); /* a killed run may have left one */
-    saccade_status status = write_partial(partial, path, writer, user);
-    if (status == SACCADE_OK && rename(partial, path) != 0)
-        status = FAIL_IO(path);
-    if (status != SACCADE_OK)
-        unlink(partial);
-    free(partial);
+    const saccade_status status = replace(folder, name, path, writer, user);
     free(path);
     return status;
 }
@@ -115,12 +167,11 @@ typedef struct piece_list {
     size_t count;
 } piece_list;
 
-static saccade_status write_pieces(const void *user, FILE *stream)
+static saccade_status write_pieces(const void *user, new_file *file)
 {
     const piece_list *list = user;
     for (size_t i = 0; i < list->count; i++)
-        if (list->pieces[i].size > 0)
-            fwrite(list->pieces[i].bytes, 1, list->pieces[i].size, stream);
+        TRY(file_put(file, list->pieces[i].bytes, list->pieces[i].size));
     return SACCADE_OK;
 }
 

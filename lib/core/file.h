@@ -18,8 +18,9 @@ saccade_status file_read_vetted(const char *path, size_t limit, file_vetter vet,
 /* Asks the system to start reading a regular file into its cache. Failures are left to the read. */
 void file_prefetch(const char *path);
 
-/* Replaces folder/name with the pieces, whole or not at all, even if the machine stops. Only one
- * process may write to the folder at a time. */
+/* Replaces folder/name with the pieces, whole or not at all, even if the machine stops. On success
+ * the change is on the disk. A killed writer leaves NAME.*.partial behind. */
+#define FILE_PARTIAL ".partial"
 typedef struct file_piece {
     const void *bytes;
     size_t size;
@@ -27,10 +28,15 @@ typedef struct file_piece {
 saccade_status file_replace(const char *folder, const char *name, const file_piece *pieces,
                             size_t count);
 
-/* The same for what `writer` puts in a stream, whose own errors it may leave unchecked. */
-typedef saccade_status (*file_writer)(const void *user, FILE *stream);
+/* The same for what `writer` puts in the file. */
+typedef struct new_file new_file;
+typedef saccade_status (*file_writer)(const void *user, new_file *file);
+saccade_status file_put(new_file *file, const void *bytes, size_t size);
 saccade_status file_replace_with(const char *folder, const char *name, file_writer writer,
                                  const void *user);
+
+/* Waits until the folder's list of names is on the disk. */
+saccade_status folder_sync(const char *folder);
 
 /* "folder/name", which the caller frees. */
 saccade_status path_join(const char *folder, const char *name, char **path);

@@ -1,106 +1,38 @@
-/* A run's folder: claiming it, saving to it and resuming from it. */
+/* Saving a run and resuming it. */
 #include "core/error.h"
 #include "core/file.h"
 #include "io/checkpoint/flat_file.h"
 #include "io/checkpoint/settings.h"
 #include "train/trainer.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-static const char state_name[] = "training.safetensors";
-
-static saccade_status make_folders(char *path)
+/* Tells one save from another, since a note holds the settings, the step and the time taken. */
+static uint64_t digest_of(const char *note)
 {
-    for (char *end = path; *end;) {
-        end = strchrnul(end + 1, '/');
-        const char kept = *end;
-        *end = 0;
-        const saccade_status status =
-            access(path, F_OK) == 0 || mkdir(path, 0777) == 0 || errno == EEXIST ? SACCADE_OK
-                                                                                 : FAIL_IO(path);
-        *end = kept;
-        TRY(status);
-    }
-    return SACCADE_OK;
-}
-
-static bool holds(const saccade_trainer *trainer, const char *name)
-{
-    struct stat facts;
-    return fstatat(trainer->lock, name, &facts, AT_SYMLINK_NOFOLLOW) == 0;
+    random_source hash = {0};
+    random_absorb(&hash, note, strlen(note));
+    return random_next(&hash) | 1;
 }
 
 saccade_status saved_run_open(saved_run *saved, const char *folder)
 {
     char *path;
-    TRY(path_join(folder, state_name, &path));
+    TRY(path_join(folder, STATE_FILE, &path));
     const bool exists = faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
     free(path);
     if (!exists)
         return SACCADE_OK;
-    TRY(tensor_store_open_file(&saved->store, folder, state_name));
+    TRY(tensor_store_open_file(&saved->store, folder, STATE_FILE));
     const char *note = saved->store.files[0]->note;
     if (!note)
         return FAIL(SACCADE_ERROR_FORMAT, "%s: not a training state", saved->store.path);
+    saved->digest = digest_of(note);
     TRY(fields_parse(saved->store.path, note, strlen(note), &saved->note));
     return check_format_version(&saved->note);
-}
-
-saccade_status claim_folder(saccade_trainer *trainer, bool resume)
-{
-    trainer->made_folder = access(trainer->folder, F_OK) != 0;
-    TRY(make_folders(trainer->folder));
-    char *folder = realpath(trainer->folder, NULL); /* the working directory may change */
-    if (!folder)
-        return FAIL_IO(trainer->folder);
-    free(trainer->folder);
-    trainer->folder = folder;
-    trainer->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (trainer->lock < 0 || access(folder, W_OK) != 0)
-        return FAIL_IO(folder);
-    /* Some network file systems cannot lock a folder, which is no reason to refuse them. */
-    if (flock(trainer->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return FAIL(SACCADE_ERROR_IO, "%s: another run is training into this folder", folder);
-    trainer->locker = getpid();
-    if (holds(trainer, state_name))
-        return resume
-                   ? SACCADE_OK
-                   : FAIL(SACCADE_ERROR_IO,
-                          "%s: already holds a training run; resume it, or choose another folder",
-                          folder);
-    static const char *const ours[] = {"config.json", "model.safetensors", "metrics.jsonl",
-                                       "preprocessor_config.json"};
-    for (size_t i = 0; i < sizeof ours / sizeof *ours; i++)
-        if (holds(trainer, ours[i]))
-            return FAIL(SACCADE_ERROR_IO,
-                        "%s: already holds %s, with no run to resume; choose another folder",
-                        folder, ours[i]);
-    return SACCADE_OK;
-}
-
-/* Whatever has taken the claimed folder's name since is not this run's to write to. */
-static bool still_has_folder(const saccade_trainer *trainer)
-{
-    struct stat claimed, named;
-    return fstat(trainer->lock, &claimed) == 0 && stat(trainer->folder, &named) == 0 &&
-           claimed.st_dev == named.st_dev && claimed.st_ino == named.st_ino;
-}
-
-void release_folder(const saccade_trainer *trainer)
-{
-    if (trainer->locker == getpid()) {
-        if (trainer->made_folder && still_has_folder(trainer))
-            rmdir(trainer->folder);    /* which fails unless the run saved nothing */
-        flock(trainer->lock, LOCK_UN); /* closing is not enough while a forked child lives */
-    }
-    if (trainer->lock >= 0)
-        close(trainer->lock);
 }
 
 void saved_run_close(saved_run *saved)
@@ -141,6 +73,8 @@ saccade_status resume_state(saccade_trainer *trainer, const saved_run *saved)
     flat_section sections[SECTIONS];
     list_state(trainer, sections);
     TRY(flat_read(flat, &trainer->engine, &saved->store, sections, SECTIONS));
+    trainer->saved_digest = saved->digest;
+    TRY(check_model_is_from(saved, trainer->folder));
     return flat_pack(flat, &trainer->engine);
 }
 
@@ -193,17 +127,17 @@ static saccade_status write_files(saccade_trainer *trainer, const json_t *config
     const char *folder = trainer->folder;
     flat_section sections[SECTIONS];
     list_state(trainer, sections);
-    TRY(flat_write(flat, &trainer->engine, folder, state_name, sections, SECTIONS, note));
+    trainer->attempted_digest = digest_of(note);
+    TRY(flat_write(flat, &trainer->engine, folder, STATE_FILE, sections, SECTIONS, note));
+    trainer->saved_digest = trainer->attempted_digest;
     TRY(trainer->learner->save_model(trainer, config));
-    TRY(write_lines(folder, "metrics.jsonl", trainer->state.history, JSON_REAL_PRECISION(6)));
-    return fsync(trainer->lock) == 0 || errno == EINVAL ? SACCADE_OK : FAIL_IO(folder);
+    return write_lines(folder, "metrics.jsonl", trainer->state.history, JSON_REAL_PRECISION(6));
 }
 
 saccade_status save_checkpoint(saccade_trainer *trainer)
 {
-    if (!still_has_folder(trainer))
-        return FAIL(SACCADE_ERROR_IO, "%s: the folder was moved or removed during the run",
-                    trainer->folder);
+    TRY(check_folder(trainer));
+    TRY(remove_leftovers(trainer));
     json_t *config = trainer->learner->config(trainer);
     char *note = state_note(trainer, config);
     const saccade_status status = note ? write_files(trainer, config, note) : FAIL_MEMORY();

@@ -1,3 +1,3 @@
 lib_sources += files(
-  'augment.c', 'checkpoint.c', 'labels.c', 'optimizer.c', 'run.c', 'samples.c', 'settings.c',
-  'step.c', 'team.c', 'trainer.c')
+  'augment.c', 'checkpoint.c', 'folder.c', 'labels.c', 'optimizer.c', 'run.c', 'samples.c',
+  'settings.c', 'step.c', 'team.c', 'trainer.c')

@@ -32,6 +32,8 @@ struct saccade_trainer {
     int lock;     /* the folder's descriptor, or -1 */
     pid_t locker; /* the process that holds the lock, or 0 */
     bool made_folder;
+    /* Of the state last known to be in the folder, and of one that a failed save may have left. */
+    uint64_t saved_digest, attempted_digest;
     saccade_options *settings;
     const tensor_store *saved_tensors; /* while a saved run is being opened */
 
@@ -84,14 +86,13 @@ saccade_status measure_accuracy(saccade_trainer *trainer, const uint32_t *indice
                                 double *accuracy);
 
 /* checkpoint.c. A saved run is all zeros until it is opened, and has no path if there is none. */
+#define STATE_FILE "training.safetensors"
 typedef struct saved_run {
     tensor_store store;
     json_fields note;
+    uint64_t digest; /* never 0 */
 } saved_run;
 
-/* Creates and locks the folder, and refuses one that holds a model, unless `resume` allows it. */
-saccade_status claim_folder(saccade_trainer *trainer, bool resume);
-void release_folder(const saccade_trainer *trainer);
 saccade_status saved_run_open(saved_run *saved, const char *folder);
 void saved_run_close(saved_run *saved);
 
@@ -100,6 +101,16 @@ saccade_status resume_state(saccade_trainer *trainer, const saved_run *saved);
 
 saccade_status save_checkpoint(saccade_trainer *trainer);
 saccade_status write_json(const char *folder, const char *name, const json_t *value);
+
+/* folder.c. Creates and locks the folder, and refuses one that holds a model, unless `resume`
+ * allows it. */
+saccade_status claim_folder(saccade_trainer *trainer, bool resume);
+void release_folder(const saccade_trainer *trainer);
+/* These refuse a model, and any run or model, that someone else has put in the folder. */
+saccade_status check_model_is_from(const saved_run *saved, const char *folder);
+saccade_status check_folder(saccade_trainer *trainer);
+/* Of killed saves. */
+saccade_status remove_leftovers(const saccade_trainer *trainer);
 
 /* settings.c. Gives the trainer its learner and settings, with every default settled. */
 saccade_status choose_settings(saccade_trainer *trainer, const saccade_options *given,

@@ -9,3 +9,16 @@ foreach name : ['learning', 'resuming', 'loops', 'smt_runs', 'smt_reference', 's
     training_on_any_backend += {name: program}
   endif
 endforeach
+
+disk_calls = []
+foreach name : ['access', 'close', 'flock', 'fsync', 'mkdir', 'open64', 'rename', 'unlink',
+                'unlinkat', 'write']
+  disk_calls += '-Wl,--wrap=' + name
+endforeach
+test('saving',
+  executable('test_saving', 'test_saving.c', 'faulty_disk.c',
+    link_with: runs,
+    link_args: disk_calls,
+    dependencies: tdfn_support_dep),
+  suite: 'train',
+  timeout: 300)

@@ -1,6 +1,11 @@
 #include "runs.h"
 
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 saccade_dataset *stripes(size_t first, size_t count, const char *const names[3])
 {
@@ -71,6 +76,33 @@ void run_until(saccade_trainer *trainer, int64_t step)
     ASSERT_FAILS(saccade_trainer_run(trainer, options), SACCADE_ERROR_CANCELLED, "the run so far");
     ck_assert(saccade_trainer_metric(trainer, SACCADE_METRIC_STEP) == (double)step);
     saccade_options_destroy(options);
+}
+
+static glob_t files_in(const char *path)
+{
+    char pattern[2 * PATH_MAX];
+    glob_t found;
+    snprintf(pattern, sizeof pattern, "%s/*", path);
+    ck_assert_int_eq(glob(pattern, 0, NULL, &found), 0);
+    return found;
+}
+
+void copy_folder(const char *from, const char *folder)
+{
+    glob_t found = files_in(from);
+    ck_assert_int_eq(mkdir(temporary_path("%s", folder), 0777), 0);
+    for (char **path = found.gl_pathv; *path; path++)
+        copy_file(*path, temporary_path("%s/%s", folder, basename(*path)));
+    globfree(&found);
+}
+
+void remove_folder(const char *folder)
+{
+    glob_t found = files_in(temporary_path("%s", folder));
+    for (char **path = found.gl_pathv; *path; path++)
+        unlink(*path);
+    globfree(&found);
+    ck_assert_int_eq(rmdir(temporary_path("%s", folder)), 0);
 }
 
 bool same_bytes(const char *folder, const char *other, const char *file)

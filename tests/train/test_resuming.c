@@ -32,17 +32,6 @@ static void train_until(const char *folder, const char *settings, int64_t step)
     saccade_trainer_destroy(trainer);
 }
 
-static void copy_run(const char *from, const char *folder)
-{
-    ck_assert_int_eq(mkdir(temporary_path("%s", folder), 0777), 0);
-    for (int i = 0; i < COUNT_OF(files); i++) {
-        char *path;
-        ck_assert_int_ge(asprintf(&path, "%s/%s", from, files[i]), 0);
-        copy_file(path, temporary_path("%s/%s", folder, files[i]));
-        free(path);
-    }
-}
-
 static void assert_same_run(const char *folder, const char *other)
 {
     for (int i = 0; i < COUNT_OF(files); i++)
@@ -79,7 +68,7 @@ START_TEST(a_cancelled_handle_runs_on_and_a_finished_run_stays)
     ASSERT_OK(saccade_trainer_run(trainer, NULL));
     saccade_trainer_destroy(trainer);
     ck_assert(same_bytes("whole", "run", "model.safetensors"));
-    copy_run(temporary_path("run"), "kept");
+    copy_folder(temporary_path("run"), "kept");
     train(data, "run", "resume=1");
     assert_same_run("run", "kept");
 }
@@ -109,7 +98,7 @@ START_TEST(changed_options_or_data_are_refused)
                                              {"resume=1 classes=4", "its classes is 3"}};
     saccade_trainer *trainer;
     train_until("run", RUN "recipe=joint", 4);
-    copy_run(temporary_path("run"), "kept");
+    copy_folder(temporary_path("run"), "kept");
     for (int i = 0; i < COUNT_OF(changes); i++)
         ASSERT_FAILS(try_trainer(data, "run", changes[i][0], &trainer), SACCADE_ERROR_ARGUMENT,
                      changes[i][1]);
@@ -167,7 +156,7 @@ START_TEST(nothing_is_overwritten)
 {
     saccade_trainer *trainer;
     train_until("run", RUN, 4);
-    copy_run(temporary_path("run"), "kept");
+    copy_folder(temporary_path("run"), "kept");
     ASSERT_FAILS(try_trainer(data, "run", RUN, &trainer), SACCADE_ERROR_IO, "already holds");
     assert_same_run("run", "kept");
     for (int i = 1; i < COUNT_OF(files); i++) {
@@ -179,6 +168,86 @@ START_TEST(nothing_is_overwritten)
     }
     ASSERT_FAILS(try_trainer(data, "kept/config.json", RUN, &trainer), SACCADE_ERROR_IO,
                  "config.json");
+}
+END_TEST
+
+START_TEST(any_part_of_a_model_is_refused_by_any_path)
+{
+    static const char *const parts[] = {"preprocessor_config.json",
+                                        "model.safetensors.index.json",
+                                        "model-00002-of-00003.safetensors",
+                                        "pytorch_model.bin",
+                                        "pytorch_model-00001-of-00002.bin",
+                                        "tf_model.h5",
+                                        "flax_model.msgpack"};
+    static const char *const paths[] = {"model", "model/", "link", "link/../model/."};
+    saccade_trainer *trainer;
+    ck_assert_int_eq(mkdir(temporary_path("model"), 0777), 0);
+    ck_assert_int_eq(symlink("model", temporary_path("link")), 0);
+    write_whole_file(temporary_path("model/notes.txt"), "mine", 4);
+    for (int i = 0; i < COUNT_OF(parts); i++) {
+        ck_assert_int_eq(symlink("on-another-disk", temporary_path("model/%s", parts[i])), 0);
+        for (int j = 0; j < COUNT_OF(paths); j++)
+            ASSERT_FAILS(try_trainer(data, paths[j], j % 2 ? RUN : RUN "resume=1", &trainer),
+                         SACCADE_ERROR_IO, parts[i]);
+        ck_assert_int_eq(unlink(temporary_path("model/%s", parts[i])), 0);
+    }
+    train_until("link", RUN, 1);
+    ck_assert_int_eq(access(temporary_path("model/notes.txt"), F_OK), 0);
+}
+END_TEST
+
+static void put_model_in(const char *folder)
+{
+    for (int i = 1; i <= 2; i++)
+        copy_file(temporary_path("other/%s", files[i]), temporary_path("%s/%s", folder, files[i]));
+}
+
+START_TEST(a_model_that_arrives_later_is_not_overwritten)
+{
+    copy_folder(fixture_path("tdfn/reference"), "other");
+    saccade_trainer *trainer = open_trainer(data, "unsaved", RUN);
+    put_model_in("unsaved");
+    ASSERT_FAILS(saccade_trainer_run(trainer, NULL), SACCADE_ERROR_IO, "already holds");
+    saccade_trainer_destroy(trainer);
+
+    trainer = open_trainer(data, "run", RUN);
+    run_until(trainer, 2);
+    put_model_in("run");
+    ASSERT_FAILS(saccade_trainer_save(trainer), SACCADE_ERROR_IO, "not what this run saved");
+    saccade_trainer_destroy(trainer);
+    ASSERT_FAILS(try_trainer(data, "run", "resume=1", &trainer), SACCADE_ERROR_IO,
+                 "run/config.json: is not what this run saved");
+    for (int i = 1; i <= 2; i++)
+        ck_assert(same_bytes("other", "unsaved", files[i]) && same_bytes("other", "run", files[i]));
+}
+END_TEST
+
+START_TEST(a_snapshot_in_the_hub_cache_is_never_written)
+{
+    static const char snapshot[] = "models--owner--name/snapshots/commit";
+    saccade_trainer *trainer;
+    ASSERT_FAILS(try_trainer(data, snapshot, RUN, &trainer), SACCADE_ERROR_IO, "Face's cache");
+    train_until("run", RUN, 2);
+    copy_folder(temporary_path("run"), snapshot);
+    ck_assert_int_eq(symlink(snapshot, temporary_path("link")), 0);
+    ASSERT_FAILS(try_trainer(data, "link", "resume=1", &trainer), SACCADE_ERROR_IO, "Face's cache");
+    assert_same_run(snapshot, "run");
+}
+END_TEST
+
+START_TEST(a_live_run_mends_its_own_files)
+{
+    saccade_trainer *trainer = open_trainer(data, "run", RUN);
+    run_until(trainer, 2);
+    copy_folder(temporary_path("run"), "kept");
+    for (int i = 0; i < 2 * COUNT_OF(files); i++) {
+        const char *path = temporary_path("run/%s", files[i / 2]);
+        ck_assert_int_eq(i % 2 ? unlink(path) : truncate(path, 100), 0);
+        ASSERT_OK(saccade_trainer_save(trainer));
+        assert_same_run("run", "kept");
+    }
+    saccade_trainer_destroy(trainer);
 }
 END_TEST
 
@@ -197,7 +266,7 @@ START_TEST(a_run_saves_only_to_the_folder_that_it_claimed)
 {
     train(data, "whole", RUN);
     train_until("elsewhere/run", RUN "seed=6", 2);
-    copy_run(temporary_path("elsewhere/run"), "kept");
+    copy_folder(temporary_path("elsewhere/run"), "kept");
     saccade_context *context = context_from("threads=1");
     saccade_options *options = options_from(RUN);
     saccade_trainer *trainer;
@@ -243,22 +312,6 @@ START_TEST(a_refused_run_leaves_no_folder)
 }
 END_TEST
 
-START_TEST(a_failed_save_leaves_the_checkpoint_and_can_be_retried)
-{
-    train(data, "whole", RUN);
-    saccade_trainer *trainer = open_trainer(data, "run", RUN);
-    run_until(trainer, 4);
-    copy_run(temporary_path("run"), "kept");
-    ck_assert_int_eq(mkdir(temporary_path("run/training.safetensors.partial"), 0777), 0);
-    ASSERT_FAILS(saccade_trainer_run(trainer, NULL), SACCADE_ERROR_IO, "training.safetensors");
-    assert_same_run("run", "kept");
-    ck_assert_int_eq(rmdir(temporary_path("run/training.safetensors.partial")), 0);
-    ASSERT_OK(saccade_trainer_run(trainer, NULL));
-    ck_assert(same_bytes("whole", "run", "model.safetensors"));
-    saccade_trainer_destroy(trainer);
-}
-END_TEST
-
 static void assert_first_answer(const char *folder, const double probabilities[3], double tolerance)
 {
     saccade_tdfn *model = load_tdfn(folder, "threads=1");
@@ -277,7 +330,7 @@ START_TEST(a_run_from_the_first_version_opens_and_resumes)
     /* What tests/bench/tdfn_peers.py answers. */
     assert_first_answer(fixture_path("tdfn/saved-run"), (double[]){0.2875525, 0.3712906, 0.3411570},
                         1e-5);
-    copy_run(fixture_path("tdfn/saved-run"), "run");
+    copy_folder(fixture_path("tdfn/saved-run"), "run");
     saccade_trainer *trainer = open_trainer(data, "run", "resume=1");
     ck_assert(saccade_trainer_metric(trainer, SACCADE_METRIC_STEP) == 7);
     ASSERT_OK(saccade_trainer_run(trainer, NULL));
@@ -300,10 +353,13 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_damaged_state_is_named, 0, 4);
     tcase_add_loop_test(tests, nan_keeps_the_last_good_checkpoint, 0, 3);
     tcase_add_test(tests, nothing_is_overwritten);
+    tcase_add_test(tests, any_part_of_a_model_is_refused_by_any_path);
+    tcase_add_test(tests, a_model_that_arrives_later_is_not_overwritten);
+    tcase_add_test(tests, a_snapshot_in_the_hub_cache_is_never_written);
+    tcase_add_test(tests, a_live_run_mends_its_own_files);
     tcase_add_test(tests, a_folder_serves_one_run_at_a_time);
     tcase_add_test(tests, a_run_saves_only_to_the_folder_that_it_claimed);
     tcase_add_test(tests, a_forked_child_does_not_keep_the_folder);
     tcase_add_test(tests, a_refused_run_leaves_no_folder);
-    tcase_add_test(tests, a_failed_save_leaves_the_checkpoint_and_can_be_retried);
     tcase_add_test(tests, a_run_from_the_first_version_opens_and_resumes);
 }

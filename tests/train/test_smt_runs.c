@@ -36,16 +36,6 @@ static saccade_smt *load_saved(const char *folder)
     return model;
 }
 
-static void copy_folder(const char *from, const char *to, bool with_run)
-{
-    static const char *const files[] = {"config.json", "preprocessor_config.json",
-                                        "model.safetensors", "training.safetensors"};
-    const char *source = text_of("%s", from);
-    ck_assert_int_eq(mkdir(temporary_path("%s", to), 0777), 0);
-    for (int i = 0; i < 3 + with_run; i++)
-        copy_file(text_of("%s/%s", source, files[i]), temporary_path("%s/%s", to, files[i]));
-}
-
 START_TEST(every_family_takes_a_new_head_and_is_saved_as_it_was_trained)
 {
     saccade_dataset *named = stripes(0, 12, (const char *[]){"level", "upright", "échecs"});
@@ -130,7 +120,7 @@ END_TEST
 
 START_TEST(threads_and_stops_change_nothing)
 {
-    copy_folder(fixture_path("models/hf-vit"), "teacher", false);
+    copy_folder(fixture_path("models/hf-vit"), "teacher");
     const char *const runs[] = {
         TINY_SMT "patches=9 min_patches=2 dropout=0.1 crop=0.5 flip=1 micro_batch=4",
         TINY_SMT "patches=5 selection=random positions=table smoothing=0.1",
@@ -168,7 +158,7 @@ END_TEST
 
 START_TEST(a_resumed_run_keeps_its_settings_and_finds_its_teacher)
 {
-    copy_folder(fixture_path("models/hf-vit"), "teacher", false);
+    copy_folder(fixture_path("models/hf-vit"), "teacher");
     saccade_trainer *trainer = open_trainer(
         data, "run", text_of("start=%s patches=6 distill=1", temporary_path("teacher")));
     run_until(trainer, 2);
@@ -332,7 +322,7 @@ END_TEST
  * must open it. */
 START_TEST(a_saved_run_opens_and_resumes)
 {
-    copy_folder(fixture_path("smt/saved-run"), "run", true);
+    copy_folder(fixture_path("smt/saved-run"), "run");
     ck_assert_double_eq_tol(loss_of_saved_model("run"), 1.1138550, 1e-5);
     saccade_trainer *trainer = open_trainer(
         data, "run", TINY_SMT "depth=1 patches=8 flip=1 batch_size=16 epochs=5 resume=1");

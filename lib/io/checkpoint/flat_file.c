@@ -93,22 +93,22 @@ typedef struct writing {
     float *staging;
 } writing;
 
-static saccade_status write_staged(const writing *job, int64_t count, FILE *stream)
+static saccade_status write_staged(const writing *job, int64_t count, new_file *file)
 {
     TRY(engine_finish(job->engine));
     if (!all_finite(job->staging, count))
         return FAIL(SACCADE_ERROR_NUMERIC, "the weights hold NaN or infinity");
-    fwrite(job->staging, sizeof(float), count, stream);
-    return SACCADE_OK;
+    return file_put(file, job->staging, count * sizeof(float));
 }
 
-static saccade_status write_table(const void *user, FILE *stream)
+static saccade_status write_table(const void *user, new_file *file)
 {
     const writing *job = user;
     const size_t text_size = strlen(job->header);
     const uint64_t length = (text_size + 7) / 8 * 8; /* so that the data is aligned */
-    fwrite(&length, sizeof length, 1, stream);
-    fprintf(stream, "%s%*s", job->header, (int)(length - text_size), "");
+    TRY(file_put(file, &length, sizeof length));
+    TRY(file_put(file, job->header, text_size));
+    TRY(file_put(file, "       ", length - text_size));
     int64_t staged = 0;
     for (size_t i = 0; i < job->table->count; i++) {
         const parameter *entry = &job->table->parameters[i];
@@ -120,10 +120,10 @@ static saccade_status write_table(const void *user, FILE *stream)
             done += count;
             staged = (staged + count) % STAGED_VALUES;
             if (staged == 0)
-                TRY(write_staged(job, STAGED_VALUES, stream));
+                TRY(write_staged(job, STAGED_VALUES, file));
         }
     }
-    return write_staged(job, staged, stream);
+    return write_staged(job, staged, file);
 }
 
 saccade_status flat_write(const flat_parameters *flat, engine *engine, const char *folder,
