@@ -326,8 +326,8 @@ START_TEST(a_long_file_is_refused_by_its_beginning)
     ck_assert_uint_eq(take_checksum(load_image(path)), checksum_of(samples[_i]));
 
     ck_assert_int_eq(truncate(path, 2000 << 20), 0);
-    ASSERT_FAILS(saccade_image_load(path, tight, &image), SACCADE_ERROR_LIMIT,
-                 "scan: 17x31 pixels is more than max_pixels (526)");
+    ASSERT_FAILS(saccade_image_load(path, tight, &image), SACCADE_ERROR_LIMIT, "max_pixels (526)");
+    ck_assert_ptr_nonnull(strstr(saccade_error_message(), path));
     ASSERT_FAILS(saccade_image_load("/dev/zero", NULL, &image), SACCADE_ERROR_FORMAT,
                  "/dev/zero: not a JPEG");
     struct rusage usage;

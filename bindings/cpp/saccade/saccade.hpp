@@ -306,11 +306,11 @@ private:
             Handle::operator=(Handle(create(saccade_options_create)));
         return get();
     }
-    template <class Callback>
-    static int32_t report(void *callback, int64_t done, int64_t total) noexcept
+    template <class Callback, class... Arguments>
+    static int32_t call(void *callback, Arguments &&...arguments) noexcept
     {
         try {
-            (*static_cast<Callback *>(callback))(done, total);
+            (*static_cast<Callback *>(callback))(std::forward<Arguments>(arguments)...);
             return 0;
         } catch (...) {
             detail::callback_exception() = std::current_exception();
@@ -318,17 +318,16 @@ private:
         }
     }
     template <class Callback>
+    static int32_t report(void *callback, int64_t done, int64_t total) noexcept
+    {
+        return call<Callback>(callback, done, total);
+    }
+    template <class Callback>
     static int32_t reduce(void *callback, float *values, int64_t count, int32_t device,
                           void *stream) noexcept
     {
-        try {
-            (*static_cast<Callback *>(callback))(
-                DeviceFloats{{values, static_cast<size_t>(count)}, device, stream});
-            return 0;
-        } catch (...) {
-            detail::callback_exception() = std::current_exception();
-            return 1;
-        }
+        return call<Callback>(callback,
+                              DeviceFloats{{values, static_cast<size_t>(count)}, device, stream});
     }
 
     std::shared_ptr<void> callback_;
@@ -578,9 +577,7 @@ public:
     template <class ImageOrMap>
     std::vector<int32_t> select(const ImageOrMap &source, int32_t patch_count)
     {
-        if (patch_count < 1)
-            throw Error(Status::argument, "the number of patches must be at least 1");
-        std::vector<int32_t> patches(static_cast<size_t>(patch_count));
+        std::vector<int32_t> patches = room(1, patch_count);
         select(source, Span<int32_t>(patches));
         return patches;
     }
@@ -588,9 +585,7 @@ public:
     /* `patch_count` patches for each image in turn. */
     std::vector<int32_t> select_batch(Batch images, int32_t patch_count)
     {
-        if (patch_count < 1)
-            throw Error(Status::argument, "the number of patches must be at least 1");
-        std::vector<int32_t> patches(images.size() * static_cast<size_t>(patch_count));
+        std::vector<int32_t> patches = room(images.size(), patch_count);
         detail::check(saccade_selector_select_batch(get(), images.handles(), images.size(),
                                                     patch_count, patches.data()));
         if (images.size() > 0) {
@@ -613,6 +608,12 @@ public:
     }
 
 private:
+    static std::vector<int32_t> room(size_t images, int32_t patch_count)
+    {
+        if (patch_count < 1)
+            throw Error(Status::argument, "the number of patches must be at least 1");
+        return std::vector<int32_t>(images * static_cast<size_t>(patch_count));
+    }
     static int32_t count(Span<int32_t> patches) noexcept
     {
         return static_cast<int32_t>(std::min<size_t>(patches.size(), INT32_MAX));
@@ -733,11 +734,30 @@ inline Kind checkpoint_kind(Text folder)
 namespace detail {
 
 /* What every kind of model has. */
-template <class C, void (*destroy)(C *), int64_t (*property_of)(const C *, int32_t),
-          const char *(*label_of)(const C *, int32_t)>
+template <class C, void (*destroy)(C *), auto classify_with, auto prepare_for, auto property_of,
+          auto label_of>
 class Model : public Handle<C, destroy> {
 public:
     using Handle<C, destroy>::Handle;
+
+    /* A form that takes a result reuses its memory. */
+    void classify(Batch images, const Options &options, Result &result) const
+    {
+        check(classify_with(this->get(), images.handles(), images.size(), options.get(),
+                            result.get()));
+    }
+    [[nodiscard]] Result classify(Batch images, const Options &options = {}) const
+    {
+        Result result;
+        classify(images, options, result);
+        return result;
+    }
+
+    /* What the model sees, to which patches and fixations refer. */
+    Image prepare(const Image &image) const
+    {
+        return Image(output_of<saccade_image *>(prepare_for, this->get(), image.get()));
+    }
 
     /* The model owns its labels. */
     std::string_view label(int32_t class_index) const
@@ -765,26 +785,13 @@ protected:
 } // namespace detail
 
 /* The sensorimotor transformer. Any number of threads may use one at once. */
-class Smt : public detail::Model<saccade_smt, saccade_smt_destroy, saccade_smt_property,
-                                 saccade_smt_label> {
+class Smt : public detail::Model<saccade_smt, saccade_smt_destroy, saccade_smt_classify,
+                                 saccade_smt_prepare, saccade_smt_property, saccade_smt_label> {
 public:
     using Model::Model;
     Smt(const Context &context, Text folder, const Options &options = {})
         : Model(create(saccade_smt_load, context.get(), folder, options.get()))
     {
-    }
-
-    /* The forms that take a result reuse its memory. */
-    void classify(Batch images, const Options &options, Result &result) const
-    {
-        detail::check(saccade_smt_classify(get(), images.handles(), images.size(), options.get(),
-                                           result.get()));
-    }
-    [[nodiscard]] Result classify(Batch images, const Options &options = {}) const
-    {
-        Result result;
-        classify(images, options, result);
-        return result;
     }
 
     /* `patches` holds the images' lists one after another, and `counts` their lengths. */
@@ -816,12 +823,6 @@ public:
             saccade_smt_calibrate(get(), images.handles(), images.size(), options.get(), path));
     }
 
-    /* What the model sees: resized and cropped. */
-    Image prepare(const Image &image) const
-    {
-        return Image(detail::output_of<saccade_image *>(saccade_smt_prepare, get(), image.get()));
-    }
-
     /* A filter chain with the settings that the model selects by. */
     Saliency saliency() const
     {
@@ -848,32 +849,13 @@ enum class Head : int32_t {
 };
 
 /* The task-driven fixation network. Any number of threads may use one at once. */
-class Tdfn : public detail::Model<saccade_tdfn, saccade_tdfn_destroy, saccade_tdfn_property,
-                                  saccade_tdfn_label> {
+class Tdfn : public detail::Model<saccade_tdfn, saccade_tdfn_destroy, saccade_tdfn_classify,
+                                  saccade_tdfn_prepare, saccade_tdfn_property, saccade_tdfn_label> {
 public:
     using Model::Model;
     Tdfn(const Context &context, Text folder, const Options &options = {})
         : Model(create(saccade_tdfn_load, context.get(), folder, options.get()))
     {
-    }
-
-    /* The form that takes a result reuses its memory. */
-    void classify(Batch images, const Options &options, Result &result) const
-    {
-        detail::check(saccade_tdfn_classify(get(), images.handles(), images.size(), options.get(),
-                                            result.get()));
-    }
-    [[nodiscard]] Result classify(Batch images, const Options &options = {}) const
-    {
-        Result result;
-        classify(images, options, result);
-        return result;
-    }
-
-    /* The model's input, to which fixations refer. */
-    Image prepare(const Image &image) const
-    {
-        return Image(detail::output_of<saccade_image *>(saccade_tdfn_prepare, get(), image.get()));
     }
 
     /* The parts exchange pairs of tokens: 2 * width() values. */
