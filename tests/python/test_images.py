@@ -190,6 +190,20 @@ def test_damaged_exif_is_ignored(rgb):
     assert_same_as_file(PIL.Image.fromarray(rgb), "JPEG", exif=b"Exif\0\0nonsense here")
 
 
+def test_drawn_resizings_equal_pillows():
+    draw = np.random.default_rng(9)
+    for case in range(200):
+        height, width, *size = (int(side) for side in np.exp(draw.uniform(0, 5.3, 4)))
+        pixels = draw.integers(0, 256, (height, width, 3), np.uint8)
+        name = ("bilinear", "bicubic", "lanczos")[case % 3]
+        picture, kind = PIL.Image.fromarray(pixels), PIL.Image.Resampling[name.upper()]
+        # A pass at a time, since Pillow's versions differ in which comes first.
+        down_first = height - size[1] > max(0, 2 * (width - size[0]))
+        between = (width, size[1]) if down_first else (size[0], height)
+        expected = picture.resize(between, kind).resize(size, kind)
+        assert_array_equal(sc.Image(picture).resize(*size, name), expected, f"case {case}")
+
+
 def test_resize_encode_pickle_and_close(rgb):
     with sc.Image(rgb) as image:
         assert (image.width, image.height) == (61, 45)

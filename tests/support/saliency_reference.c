@@ -5,18 +5,20 @@
 #include <complex.h>
 #include <math.h>
 
+enum { WHOLE_GAUSSIAN = 7 }; /* deviations */
+
 static size_t reflect(int index, int length)
 {
     const int within = (index % (2 * length) + 2 * length) % (2 * length);
     return within < length ? within : 2 * length - 1 - within;
 }
 
-static double *blur_axis(const double *plane, int width, int height, double sigma, int derivative,
-                         int step_x, int step_y)
+static double *blur_axis(const double *plane, int width, int height, double sigma, double reach,
+                         int derivative, int step_x, int step_y)
 {
     const size_t count = (size_t)width * height;
     double *blurred = test_memory(count, sizeof(double)), total = 0;
-    const int radius = (int)ceil(7 * sigma);
+    const int radius = (int)ceil(reach * sigma);
     for (int i = -radius; i <= radius; i++) {
         const double z = i ? i / sigma : 0, gaussian = exp(-z * z / 2);
         const double factors[] = {1, z / sigma, (z * z - 1) / sigma / sigma};
@@ -32,11 +34,17 @@ static double *blur_axis(const double *plane, int width, int height, double sigm
     return blurred;
 }
 
+static double *blur(const double *plane, int width, int height, double sigma, double reach,
+                    int along_x, int along_y)
+{
+    return blur_axis(blur_axis(plane, width, height, sigma, reach, along_x, 1, 0), width, height,
+                     sigma, reach, along_y, 0, 1);
+}
+
 double *reference_blur(const double *plane, int width, int height, double sigma, int along_x,
                        int along_y)
 {
-    return blur_axis(blur_axis(plane, width, height, sigma, along_x, 1, 0), width, height, sigma,
-                     along_y, 0, 1);
+    return blur(plane, width, height, sigma, WHOLE_GAUSSIAN, along_x, along_y);
 }
 
 /* Transforms every row and returns the transpose, so two calls make a 2-D transform. */
@@ -88,8 +96,8 @@ static void filter_components(reference_stages *stages, int width, int height,
     }
 }
 
-reference_stages reference_saliency(const uint8_t *rgb, int width, int height,
-                                    const saccade_filter_settings *settings)
+reference_stages reference_saliency_cut(const uint8_t *rgb, int width, int height,
+                                        const saccade_filter_settings *settings, double reach)
 {
     const size_t count = (size_t)width * height;
     reference_stages stages;
@@ -99,9 +107,8 @@ reference_stages reference_saliency(const uint8_t *rgb, int width, int height,
     double *luminance = stage[SACCADE_STAGE_LUMINANCE];
     for (size_t i = 0; i < count; i++)
         luminance[i] = (0.299 * rgb[3 * i] + 0.587 * rgb[3 * i + 1] + 0.114 * rgb[3 * i + 2]) / 255;
-    const double *center = reference_blur(luminance, width, height, settings->sigma_center, 0, 0);
-    const double *surround =
-        reference_blur(luminance, width, height, settings->sigma_surround, 0, 0);
+    const double *center = blur(luminance, width, height, settings->sigma_center, reach, 0, 0);
+    const double *surround = blur(luminance, width, height, settings->sigma_surround, reach, 0, 0);
     for (size_t i = 0; i < count; i++)
         stage[SACCADE_STAGE_CONTRAST][i] = center[i] / (surround[i] + settings->tau);
     filter_components(&stages, width, height, settings);
@@ -113,4 +120,10 @@ reference_stages reference_saliency(const uint8_t *rgb, int width, int height,
             fabs(pow(stage[SACCADE_STAGE_LAPLACE][i], 2) - eccentricity * eccentricity);
     }
     return stages;
+}
+
+reference_stages reference_saliency(const uint8_t *rgb, int width, int height,
+                                    const saccade_filter_settings *settings)
+{
+    return reference_saliency_cut(rgb, width, height, settings, WHOLE_GAUSSIAN);
 }

@@ -13,6 +13,10 @@ typedef struct reference_stages {
 reference_stages reference_saliency(const uint8_t *rgb, int width, int height,
                                     const saccade_filter_settings *settings);
 
+/* The same with the contrast's Gaussians cut off at `reach` deviations. */
+reference_stages reference_saliency_cut(const uint8_t *rgb, int width, int height,
+                                        const saccade_filter_settings *settings, double reach);
+
 /* A mirrored Gaussian blur, or its first or second derivative along each axis. */
 double *reference_blur(const double *plane, int width, int height, double sigma, int along_x,
                        int along_y);

@@ -74,6 +74,13 @@ void skip_without_data(void)
     exit(MESON_SKIP);
 }
 
+long test_effort(void)
+{
+    const char *text = getenv("SACCADE_TEST_EFFORT");
+    const long effort = text ? strtol(text, NULL, 10) : 1;
+    return effort > 1 ? effort : 1;
+}
+
 saccade_options *options_from(const char *format, ...)
 {
     char text[2 * PATH_MAX], *rest = text;
@@ -120,7 +127,7 @@ int main(int argc, char **argv)
     SRunner *runner = srunner_create(suite);
     TCase *tests = tcase_create("tests");
     suite_add_tcase(suite, tests);
-    tcase_set_timeout(tests, 120);
+    tcase_set_timeout(tests, 120.0 * (double)test_effort());
     tcase_add_checked_fixture(tests, empty_temporary_folder, reset_test_data);
     add_tests(tests);
     if (!mkdtemp(temporary_root))

@@ -37,6 +37,9 @@ enum { MESON_SKIP = 77 }; /* the exit status of a program that tested nothing */
 /* For add_tests in a program that needs SACCADE_DATA: ends it as skipped where that is absent. */
 void skip_without_data(void);
 
+/* How many times longer a test that repeats should run: SACCADE_TEST_EFFORT, and at least 1. */
+long test_effort(void);
+
 /* Options from "name=value name=value". The caller destroys them. */
 __attribute__((format(printf, 1, 2))) saccade_options *options_from(const char *format, ...);
 
