@@ -1,35 +1,15 @@
 /* Every family of checkpoints gives its own library's answers, labels and settings. */
 #include "checkpoint_support.h"
+#include "model_fixtures.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const fixtures[] = {
-    "hf-vit",
-    "hf-vit-new-names",
-    "hf-vit-headless-shards",
-    "hf-deit",
-    "hf-deit-teacher",
-    "hf-deit-headless",
-    "hf-dinov2",
-    "hf-dinov2-new-names",
-    "smt-linear",
-    "smt-linear-one-row",
-    "timm-vit",
-    "timm-distilled",
-    "timm-deit3",
-    "timm-registers",
-    "timm-fc-norm",
-    "timm-no-class-token",
-    "timm-no-prefix",
-    "timm-oblong",
-};
-
 START_TEST(answers_equal_the_peers)
 {
-    assert_answers(fixture_path("models/%s", fixtures[_i]), fixtures[_i]);
+    assert_answers(fixture_path("models/%s", model_fixtures[_i]), model_fixtures[_i]);
 }
 END_TEST
 
@@ -206,7 +186,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, answers_equal_the_peers, 0, COUNT_OF(fixtures));
+    tcase_add_loop_test(tests, answers_equal_the_peers, 0, COUNT_OF(model_fixtures));
     tcase_add_loop_test(tests, another_spelling_changes_nothing, 0, COUNT_OF(same_meaning));
     tcase_add_test(tests, a_byte_order_mark_is_skipped);
     tcase_add_test(tests, shards_may_be_symlinks_as_in_the_hub_cache);

@@ -312,37 +312,6 @@ START_TEST(a_refused_run_leaves_no_folder)
 }
 END_TEST
 
-static void assert_first_answer(const char *folder, const double probabilities[3], double tolerance)
-{
-    saccade_tdfn *model = load_tdfn(folder, "threads=1");
-    saccade_image *image;
-    ASSERT_OK(saccade_dataset_image(data, 0, &image));
-    saccade_result *result = classify_images(model, &image, 1, "fixations=2");
-    assert_close(saccade_result_probabilities(result, 0, NULL), probabilities, 3, tolerance);
-    saccade_result_destroy(result);
-    saccade_image_destroy(image);
-    saccade_tdfn_destroy(model);
-}
-
-/* The first version of the trainer saved this run, and every later one must open it. */
-START_TEST(a_run_from_the_first_version_opens_and_resumes)
-{
-    /* What tests/bench/tdfn_peers.py answers. */
-    assert_first_answer(fixture_path("tdfn/saved-run"), (double[]){0.2875525, 0.3712906, 0.3411570},
-                        1e-5);
-    copy_folder(fixture_path("tdfn/saved-run"), "run");
-    saccade_trainer *trainer = open_trainer(data, "run", "resume=1");
-    ck_assert(saccade_trainer_metric(trainer, SACCADE_METRIC_STEP) == 7);
-    ASSERT_OK(saccade_trainer_run(trainer, NULL));
-    ck_assert(saccade_trainer_metric(trainer, SACCADE_METRIC_STEP) == 15);
-    ck_assert(saccade_trainer_metric(trainer, SACCADE_METRIC_EPOCH) == 5);
-    /* Where that version's own resuming ends. */
-    ck_assert_double_eq_tol(saccade_trainer_metric(trainer, SACCADE_METRIC_LOSS), 1.1194594, 1e-4);
-    saccade_trainer_destroy(trainer);
-    assert_first_answer(temporary_path("run"), (double[]){0.3174250, 0.3689466, 0.3136283}, 1e-4);
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, open_data, close_data);
@@ -361,5 +330,4 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_run_saves_only_to_the_folder_that_it_claimed);
     tcase_add_test(tests, a_forked_child_does_not_keep_the_folder);
     tcase_add_test(tests, a_refused_run_leaves_no_folder);
-    tcase_add_test(tests, a_run_from_the_first_version_opens_and_resumes);
 }

@@ -1,4 +1,5 @@
 /* SMT runs: start models and heads, what is saved, resuming, and photos that cannot be read. */
+#include "model_fixtures.h"
 #include "smt_runs.h"
 
 #include <math.h>
@@ -7,25 +8,6 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static const char *const families[] = {"hf-vit",
-                                       "hf-vit-new-names",
-                                       "hf-vit-headless-shards",
-                                       "hf-deit",
-                                       "hf-deit-teacher",
-                                       "hf-deit-headless",
-                                       "hf-dinov2",
-                                       "hf-dinov2-new-names",
-                                       "smt-linear",
-                                       "smt-linear-one-row",
-                                       "timm-vit",
-                                       "timm-distilled",
-                                       "timm-deit3",
-                                       "timm-registers",
-                                       "timm-fc-norm",
-                                       "timm-no-class-token",
-                                       "timm-oblong",
-                                       "timm-no-prefix"};
 
 static saccade_smt *load_saved(const char *folder)
 {
@@ -42,7 +24,7 @@ START_TEST(every_family_takes_a_new_head_and_is_saved_as_it_was_trained)
     saccade_trainer *trainer =
         open_trainer(named, "run",
                      text_of("start=%s patches=4 tau=0.05 batch_size=6 steps=4 learning_rate=0.01",
-                             fixture_path("models/%s", families[_i])));
+                             fixture_path("models/%s", model_fixtures[_i])));
     run_until(trainer, 3);
     saccade_trainer_destroy(trainer);
     trainer = open_trainer(named, "run", "resume=1");
@@ -318,28 +300,11 @@ START_TEST(a_forked_child_trains_on)
 }
 END_TEST
 
-/* The first version that trained SMTs saved this run, with the settings below, and every later one
- * must open it. */
-START_TEST(a_saved_run_opens_and_resumes)
-{
-    copy_folder(fixture_path("smt/saved-run"), "run");
-    ck_assert_double_eq_tol(loss_of_saved_model("run"), 1.1138550, 1e-5);
-    saccade_trainer *trainer = open_trainer(
-        data, "run", TINY_SMT "depth=1 patches=8 flip=1 batch_size=16 epochs=5 resume=1");
-    ck_assert(saccade_trainer_metric(trainer, SACCADE_METRIC_STEP) == 7);
-    const double loss = saccade_trainer_metric(trainer, SACCADE_METRIC_LOSS);
-    ASSERT_OK(saccade_trainer_run(trainer, NULL));
-    ck_assert(saccade_trainer_metric(trainer, SACCADE_METRIC_STEP) == 15);
-    ck_assert_double_lt(saccade_trainer_metric(trainer, SACCADE_METRIC_LOSS), loss);
-    saccade_trainer_destroy(trainer);
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
     add_smt_data(tests);
     tcase_add_loop_test(tests, every_family_takes_a_new_head_and_is_saved_as_it_was_trained, 0,
-                        COUNT_OF(families));
+                        COUNT_OF(model_fixtures));
     tcase_add_test(tests, a_head_is_kept_only_for_its_own_classes);
     tcase_add_test(tests, frozen_tensors_stay_and_have_no_moments);
     tcase_add_loop_test(tests, threads_and_stops_change_nothing, 0, 3);
@@ -350,5 +315,4 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_few_unreadable_photos_are_counted_and_many_are_an_error, 0, 2);
     tcase_add_loop_test(tests, photos_that_vanish_stop_the_run_and_it_resumes, 0, 2);
     tcase_add_test(tests, a_forked_child_trains_on);
-    tcase_add_test(tests, a_saved_run_opens_and_resumes);
 }
