@@ -15,12 +15,9 @@ subdir('smt')
 subdir('tdfn')
 subdir('isa')
 subdir('train')
-<<<<<<< Updated upstream
 subdir('properties')
 subdir('soak')
-=======
 subdir('formats')
->>>>>>> Stashed changes
 subdir('cuda')
 subdir('gpu')
 subdir('bench')
