@@ -75,6 +75,7 @@ static void print_flags(const verb *action, const arguments *given)
         {SACCADE_SCOPE_TDFN, "THE SHAPE OF A NEW TDFN"},
         {SACCADE_SCOPE_TDFN | SACCADE_SCOPE_SMT, "THE SHAPE OF EITHER KIND OF NEW MODEL"},
         {SACCADE_SCOPE_IMAGE | SACCADE_SCOPE_DATASET, "READING INPUT"},
+        {SACCADE_SCOPE_CHECKPOINT, "LIMITS ON THE MODEL"},
         {UINT32_MAX, "RUNNING"},
     };
     printf("\nFLAGS\n");

@@ -26,9 +26,10 @@ static bool find_folder(const char *name, char folder[PATH_MAX])
     return hub_fetch(name, "is not a folder, and could not be fetched", folder);
 }
 
-bool model_find(const char *name, char folder[PATH_MAX], int32_t *kind)
+bool model_find(const char *name, const saccade_options *limits, char folder[PATH_MAX],
+                int32_t *kind)
 {
-    return find_folder(name, folder) && check(saccade_checkpoint_kind(folder, kind));
+    return find_folder(name, folder) && check(saccade_checkpoint_identify(folder, limits, kind));
 }
 
 static bool flags_suit(const arguments *given, const char *name, int32_t kind)
@@ -95,7 +96,7 @@ int model_open(model *loaded, const arguments *given)
     /* The context comes first, so that a wrong backend costs no download. */
     int32_t kind;
     if (!check(saccade_context_create(given->options, &loaded->context)) ||
-        !model_find(loaded->name, loaded->folder, &kind))
+        !model_find(loaded->name, given->options, loaded->folder, &kind))
         return EXIT_FAILED;
     if (!flags_suit(given, loaded->name, kind))
         return EXIT_USAGE;

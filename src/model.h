@@ -10,7 +10,8 @@
 enum {
     SCOPES_SMT = SACCADE_SCOPE_SALIENCY | SACCADE_SCOPE_CLASSIFY | SACCADE_SCOPE_LOAD,
     SCOPES_TDFN = SACCADE_SCOPE_FIXATE,
-    SCOPES_INFERENCE = SACCADE_SCOPE_CONTEXT | SACCADE_SCOPE_IMAGE | SCOPES_SMT | SCOPES_TDFN
+    SCOPES_INFERENCE = SACCADE_SCOPE_CONTEXT | SACCADE_SCOPE_IMAGE | SACCADE_SCOPE_CHECKPOINT |
+                       SCOPES_SMT | SCOPES_TDFN
 };
 
 typedef struct {
@@ -24,7 +25,8 @@ typedef struct {
 } model;
 
 /* Fetches a model if need be, and gives its folder and its SACCADE_KIND_*. */
-bool model_find(const char *name, char folder[PATH_MAX], int32_t *kind);
+bool model_find(const char *name, const saccade_options *limits, char folder[PATH_MAX],
+                int32_t *kind);
 
 /* Finds the model and loads it. Gives an exit status; close it whatever that is. */
 int model_open(model *loaded, const arguments *given);

@@ -71,7 +71,8 @@ enum {
     SACCADE_SCOPE_TDFN = 128,    /* saccade_trainer_create: the shape of a new TDFN */
     SACCADE_SCOPE_TRAIN = 256,   /* saccade_trainer_create: how to train */
     SACCADE_SCOPE_SMT = 512,     /* saccade_trainer_create: an SMT's shape, and how to train one */
-    SACCADE_SCOPE_LOAD = 1024    /* saccade_smt_load */
+    SACCADE_SCOPE_LOAD = 1024,   /* saccade_smt_load */
+    SACCADE_SCOPE_CHECKPOINT = 2048 /* limits on a model: loading, identifying or training one */
 };
 
 typedef struct saccade_option_info {

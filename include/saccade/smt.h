@@ -11,7 +11,7 @@
 typedef struct saccade_smt saccade_smt;
 
 /* Loads a Hugging Face or timm folder. Saliency options that are set override the checkpoint's.
- * Reads `calibration`. Reports progress, and may be cancelled. */
+ * Reads `calibration` and SACCADE_SCOPE_CHECKPOINT. Reports progress, and may be cancelled. */
 SACCADE_API saccade_status saccade_smt_load(saccade_context *context, const char *folder,
                                             const saccade_options *options, saccade_smt **model);
 SACCADE_API void saccade_smt_destroy(saccade_smt *model);

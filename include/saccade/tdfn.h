@@ -12,7 +12,8 @@
 
 typedef struct saccade_tdfn saccade_tdfn;
 
-/* Loads a folder that the trainer saved, or the built-in model, "tdfn-mnist". */
+/* Loads a folder that the trainer saved, or the built-in model, "tdfn-mnist". Reads the
+ * options in SACCADE_SCOPE_CHECKPOINT. */
 SACCADE_API saccade_status saccade_tdfn_load(saccade_context *context, const char *folder,
                                              const saccade_options *options, saccade_tdfn **model);
 

@@ -16,11 +16,11 @@
 
 typedef struct saccade_trainer saccade_trainer;
 
-/* Reads the options in SACCADE_SCOPE_TRAIN and those of the kind of model: SACCADE_SCOPE_TDFN, or
- * SACCADE_SCOPE_SMT and _SALIENCY. Reports progress while it loads. The data set is not needed
- * afterwards, though an SMT reads the photos' files as it goes. A folder that already holds a model
- * is refused unless `resume` is 1. Resuming takes unset options from the checkpoint, and refuses
- * other data or a changed option. */
+/* Reads the options in SACCADE_SCOPE_TRAIN and _CHECKPOINT, and those of the kind of model:
+ * SACCADE_SCOPE_TDFN, or SACCADE_SCOPE_SMT and _SALIENCY. Reports progress while it loads. The data
+ * set is not needed afterwards, though an SMT reads the photos' files as it goes. A folder that
+ * already holds a model is refused unless `resume` is 1. Resuming takes unset options from the
+ * checkpoint, and refuses other data or a changed option. */
 SACCADE_API saccade_status saccade_trainer_create(saccade_context *context,
                                                   const saccade_dataset *dataset,
                                                   const char *folder,

@@ -170,6 +170,21 @@ static const saccade_option_info table[OPTION_COUNT] = {
     [OPTION_CALIBRATION] =
         STRING("calibration", SACCADE_SCOPE_LOAD, "", NULL,
                "a file from calibrating this model; its budget becomes the default"),
+    [OPTION_MAX_HEADER_BYTES] =
+        NUMBER(INT, "max_header_bytes", SACCADE_SCOPE_CHECKPOINT, 1 << 25, 1, 1 << 30,
+               "refuse a model with a larger JSON file or safetensors header"),
+    [OPTION_MAX_HEADER_VALUES] =
+        NUMBER(INT, "max_header_values", SACCADE_SCOPE_CHECKPOINT, 1 << 20, 1, 1 << 30,
+               "refuse a model with more values in a JSON file or safetensors header"),
+    [OPTION_MAX_NESTING] = NUMBER(INT, "max_nesting", SACCADE_SCOPE_CHECKPOINT, 64, 1, 256,
+                                  "refuse a model whose JSON is nested more deeply"),
+    [OPTION_MAX_PARAMETERS] = NUMBER(INT, "max_parameters", SACCADE_SCOPE_CHECKPOINT, 1e10, 1, 1e13,
+                                     "refuse a model with more parameters"),
+    [OPTION_MAX_INPUT_SIDE] = NUMBER(INT, "max_input_side", SACCADE_SCOPE_CHECKPOINT, 4096, 1, 8192,
+                                     "refuse a model whose input is wider or taller, in pixels"),
+    [OPTION_MAX_INPUT_PATCHES] =
+        NUMBER(INT, "max_input_patches", SACCADE_SCOPE_CHECKPOINT, 65536, 1, 65536,
+               "refuse an SMT whose input or position table has more patches"),
 };
 
 const saccade_option_info *saccade_option_at(size_t index)

@@ -287,6 +287,16 @@ saccade_status options_copy(saccade_options *to, const saccade_options *from, ui
     return SACCADE_OK;
 }
 
+saccade_status check_limit(const saccade_options *options, option_id id, const char *path,
+                           int64_t amount, const char *things)
+{
+    if (amount <= option_int(options, id))
+        return SACCADE_OK;
+    return FAIL(SACCADE_ERROR_LIMIT, "%s%s%lld %s are more than %s (%lld)", path ? path : "",
+                path ? ": " : "", (long long)amount, things, saccade_option_at(id)->name,
+                (long long)option_int(options, id));
+}
+
 saccade_status report_progress(const saccade_options *options, int64_t done, int64_t total)
 {
     if (options && options->progress && options->progress(options->progress_user, done, total))

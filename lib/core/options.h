@@ -73,6 +73,12 @@ typedef enum option_id {
     OPTION_RECOMPUTE,
     OPTION_BUDGET,
     OPTION_CALIBRATION,
+    OPTION_MAX_HEADER_BYTES,
+    OPTION_MAX_HEADER_VALUES,
+    OPTION_MAX_NESTING,
+    OPTION_MAX_PARAMETERS,
+    OPTION_MAX_INPUT_SIDE,
+    OPTION_MAX_INPUT_PATCHES,
     OPTION_COUNT
 } option_id;
 
@@ -97,6 +103,10 @@ int option_choice(const saccade_options *options, option_id id);
 /* Sets in `to` an option, or each within `scopes`, that is set in `from`. */
 saccade_status option_copy(saccade_options *to, const saccade_options *from, option_id id);
 saccade_status options_copy(saccade_options *to, const saccade_options *from, uint32_t scopes);
+
+/* SACCADE_ERROR_LIMIT if there are more `things` than the option allows. `path` may be NULL. */
+saccade_status check_limit(const saccade_options *options, option_id id, const char *path,
+                           int64_t amount, const char *things);
 
 /* Tells the callback, if there is one. SACCADE_ERROR_CANCELLED if it asks to stop. */
 saccade_status report_progress(const saccade_options *options, int64_t done, int64_t total);

@@ -113,14 +113,6 @@ saccade_status parameters_finish(const parameter_table *table)
     return table->out_of_memory ? FAIL_MEMORY() : SACCADE_OK;
 }
 
-const parameter *parameters_find(const parameter_table *table, const char *name)
-{
-    for (size_t i = 0; i < table->count; i++)
-        if (strcmp(table->parameters[i].name, name) == 0)
-            return &table->parameters[i];
-    return NULL;
-}
-
 int64_t parameters_value_count(const parameter_table *table)
 {
     int64_t count = 0;

@@ -77,7 +77,6 @@ void parameters_add_block(parameter_table *table, const char *scope, const block
 /* Call after the last addition, and before anything below. */
 saccade_status parameters_finish(const parameter_table *table);
 
-const parameter *parameters_find(const parameter_table *table, const char *name);
 int64_t parameters_value_count(const parameter_table *table);
 
 /* Makes every place. The model owns those on the backend, even after a failure. */

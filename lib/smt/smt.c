@@ -33,7 +33,7 @@ static saccade_status load(saccade_smt *model, const char *folder, const saccade
     model->calibration = (calibration){usual_rule(&model->vit.config), 1};
     const char *path = option_string(options, OPTION_CALIBRATION);
     if (status == SACCADE_OK && *path)
-        status = calibration_read(path, model->context, &model->vit, &model->calibration);
+        status = calibration_read(path, options, model->context, &model->vit, &model->calibration);
     return status;
 }
 

@@ -2,6 +2,7 @@
 #include "smt/vit_source.h"
 
 #include "core/error.h"
+#include "core/options.h"
 
 #include <stdlib.h>
 
@@ -74,11 +75,11 @@ saccade_status vit_list_parameters(vit_source *source, vit *model, const saccade
 }
 
 saccade_status vit_source_open(vit_source *source, vit *model, const saccade_context *context,
-                               const char *folder)
+                               const char *folder, const saccade_options *limits)
 {
     const vit_checkpoint *checkpoint = &source->checkpoint;
     parameter_table *table = &source->table;
-    TRY(vit_checkpoint_open(&source->checkpoint, folder, &model->config));
+    TRY(vit_checkpoint_open(&source->checkpoint, folder, limits, &model->config));
     TRY(vit_list_parameters(source, model, context));
     /* The mask token serves only pretraining, and the embedding is taken before the pooler. */
     static const char *const unused[] = {"embeddings.mask_token", "pooler.dense.weight",
@@ -90,6 +91,8 @@ saccade_status vit_source_open(vit_source *source, vit *model, const saccade_con
     TRY(parameters_finish(table));
     TRY(tensor_store_check(&checkpoint->tensors, table));
     model->parameter_count = parameters_value_count(table);
+    TRY(check_limit(limits, OPTION_MAX_PARAMETERS, checkpoint->tensors.path, model->parameter_count,
+                    "parameters"));
     return vit_checkpoint_read_labels(checkpoint, &model->config);
 }
 
@@ -121,7 +124,7 @@ saccade_status vit_load(vit *model, engine *engine, const char *folder,
 {
     *model = (vit){0};
     vit_source source = {0};
-    saccade_status status = vit_source_open(&source, model, engine->context, folder);
+    saccade_status status = vit_source_open(&source, model, engine->context, folder, options);
     if (status == SACCADE_OK)
         status = vit_source_load(&source, model, engine, options);
     vit_source_close(&source);

@@ -17,7 +17,7 @@ typedef struct vit_source {
 /* Gives an empty model its config and labels, and checks the tensors, with nothing on the backend
  * yet. Close the source and release the model even after a failure. */
 saccade_status vit_source_open(vit_source *source, vit *model, const saccade_context *context,
-                               const char *folder);
+                               const char *folder, const saccade_options *limits);
 saccade_status vit_source_load(vit_source *source, vit *model, engine *engine,
                                const saccade_options *options);
 void vit_source_close(vit_source *source);

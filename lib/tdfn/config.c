@@ -79,11 +79,7 @@ static saccade_status read_shape(const json_fields *shape, saccade_options *opti
                                  tdfn_config *config)
 {
     TRY(all_options_from_json(shape, SACCADE_SCOPE_TDFN, options));
-    const saccade_status status = tdfn_config_from_options(options, config);
-    if (status == SACCADE_OK)
-        return SACCADE_OK;
-    return FAIL(status == SACCADE_ERROR_ARGUMENT ? SACCADE_ERROR_FORMAT : status, "%s: %s",
-                shape->path, saccade_error_message());
+    return blame_file(shape, tdfn_config_from_options(options, config));
 }
 
 saccade_status tdfn_config_from_json(const json_fields *file, tdfn_config *config)

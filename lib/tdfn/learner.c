@@ -46,7 +46,7 @@ static saccade_status choose_model(saccade_trainer *trainer, const saccade_optio
         return check_unchanged(options, config->options, SACCADE_SCOPE_TDFN, trainer->folder);
     }
     if (*start) {
-        TRY(network_load(network, &trainer->engine, start));
+        TRY(network_load(network, &trainer->engine, start, options));
         return check_unchanged(options, config->options, SACCADE_SCOPE_TDFN, start);
     }
     if (strcmp(option_string(options, OPTION_RECIPE), "policy") == 0)
@@ -80,7 +80,14 @@ static saccade_status describe(saccade_trainer *trainer, const saccade_options *
         tiles_go_in_turn(context)
             ? 1
             : shards_for(divide_up(trainer->update_size, pupil_capacity(trainer)));
-    return network->parameters.values ? SACCADE_OK : network_list_parameters(network);
+    TRY(check_limit(options, OPTION_MAX_INPUT_SIDE, trainer->folder, network->config.image_size,
+                    "pixels on a side"));
+    if (!network->parameters.values)
+        TRY(network_list_parameters(network));
+    /* A saved config's sizes are not trusted with memory until the tensors bear them out. */
+    return saved_config
+               ? tensor_store_check_some(trainer->saved_tensors, &network->parameters.table)
+               : SACCADE_OK;
 }
 
 static size_t workspace_size(saccade_trainer *trainer)

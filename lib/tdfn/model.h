@@ -16,7 +16,8 @@ struct saccade_tdfn {
 saccade_status model_create(saccade_context *context, saccade_tdfn **model);
 
 /* Gives an empty network the config and weights of a folder or a built-in model. */
-saccade_status network_load(tdfn_network *network, engine *engine, const char *folder);
+saccade_status network_load(tdfn_network *network, engine *engine, const char *folder,
+                            const saccade_options *limits);
 
 /* A viewer is the caller's alone until it is put back. NULL may be put back. */
 saccade_status take_viewer(saccade_tdfn *model, viewer **viewer);

@@ -18,7 +18,7 @@ static uint64_t digest_of(const char *note)
     return random_next(&hash) | 1;
 }
 
-saccade_status saved_run_open(saved_run *saved, const char *folder)
+saccade_status saved_run_open(saved_run *saved, const char *folder, const saccade_options *limits)
 {
     char *path;
     TRY(path_join(folder, STATE_FILE, &path));
@@ -26,12 +26,12 @@ saccade_status saved_run_open(saved_run *saved, const char *folder)
     free(path);
     if (!exists)
         return SACCADE_OK;
-    TRY(tensor_store_open_file(&saved->store, folder, STATE_FILE));
+    TRY(tensor_store_open_file(&saved->store, folder, STATE_FILE, limits));
     const char *note = saved->store.files[0]->note;
     if (!note)
         return FAIL(SACCADE_ERROR_FORMAT, "%s: not a training state", saved->store.path);
     saved->digest = digest_of(note);
-    TRY(fields_parse(saved->store.path, note, strlen(note), &saved->note));
+    TRY(fields_parse(saved->store.path, note, strlen(note), limits, &saved->note));
     return check_format_version(&saved->note);
 }
 

@@ -61,10 +61,11 @@ static saccade_status refuse_strangers(const saccade_options *given, bool smt)
     return SACCADE_OK;
 }
 
-static saccade_status follow_start(saccade_options *settings, const char *start)
+static saccade_status follow_start(saccade_options *settings, const saccade_options *given)
 {
+    const char *start = option_string(given, OPTION_START);
     int32_t kind;
-    TRY(saccade_checkpoint_kind(start, &kind));
+    TRY(saccade_checkpoint_identify(start, given, &kind));
     const bool smt = kind == SACCADE_KIND_SMT;
     if (option_is_set(settings, OPTION_ARCH) && is_smt(settings) != smt)
         return FAIL(SACCADE_ERROR_ARGUMENT, "%s is %s", start,
@@ -108,7 +109,7 @@ static saccade_status begin_settings(saccade_options *settings, const saccade_op
     const char *start = option_string(given, OPTION_START);
     TRY(options_copy(settings, given, SACCADE_SCOPE_TRAIN));
     if (*start)
-        TRY(follow_start(settings, start));
+        TRY(follow_start(settings, given));
     TRY(refuse_strangers(given, is_smt(settings)));
     TRY(options_copy(settings, given, scopes_of(settings) & ~SACCADE_SCOPE_TRAIN));
     TRY(saccade_options_set_string(settings, "start", ""));

@@ -15,7 +15,7 @@ static saccade_status describe(saccade_trainer *trainer, const saccade_dataset *
         return FAIL(SACCADE_ERROR_UNSUPPORTED,
                     "training cannot use f16, in which small gradients vanish: use bf16 or f32");
     if (option_int(options, OPTION_RESUME))
-        TRY(saved_run_open(saved, trainer->folder));
+        TRY(saved_run_open(saved, trainer->folder, options));
     TRY(choose_settings(trainer, options, saved));
     trainer->update_size = option_int(trainer->settings, OPTION_BATCH_SIZE) *
                            option_int(trainer->settings, OPTION_ACCUMULATE);
@@ -27,6 +27,8 @@ static saccade_status describe(saccade_trainer *trainer, const saccade_dataset *
         trainer->learner->describe(trainer, options, saved->store.path ? &config : NULL);
     trainer->saved_tensors = NULL;
     TRY(status);
+    TRY(check_limit(options, OPTION_MAX_PARAMETERS, trainer->folder,
+                    parameters_value_count(&trainer->parameters->table), "parameters"));
     return flat_lay_out(trainer->parameters);
 }
 

@@ -125,7 +125,8 @@ const verb calibrate_verb = {
     .operand = "a folder of photos",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
-    .scopes = SACCADE_SCOPE_CONTEXT | SACCADE_SCOPE_IMAGE | SACCADE_SCOPE_CLASSIFY,
+    .scopes = SACCADE_SCOPE_CONTEXT | SACCADE_SCOPE_IMAGE | SACCADE_SCOPE_CLASSIFY |
+              SACCADE_SCOPE_CHECKPOINT,
     .withheld = "patches|selection|seed",
     .uses_hub = true,
     .flags = flags,

@@ -66,7 +66,7 @@ const verb info_verb = {
         "or the sizes of a TDFN's overview, regions and grid of positions.",
     .examples = "saccade info\n"
                 "saccade info --model facebook/dinov2-small --json",
-    .scopes = SACCADE_SCOPE_CONTEXT,
+    .scopes = SACCADE_SCOPE_CONTEXT | SACCADE_SCOPE_CHECKPOINT,
     .uses_hub = true,
     .flags = flags,
     .run = run,

@@ -10,8 +10,8 @@
 #include <string.h>
 
 enum {
-    SCOPES_TRAINING_TDFN =
-        SACCADE_SCOPE_CONTEXT | SACCADE_SCOPE_IMAGE | SACCADE_SCOPE_TRAIN | SACCADE_SCOPE_TDFN
+    SCOPES_TRAINING_TDFN = SACCADE_SCOPE_CONTEXT | SACCADE_SCOPE_IMAGE | SACCADE_SCOPE_TRAIN |
+                           SACCADE_SCOPE_TDFN | SACCADE_SCOPE_CHECKPOINT
 };
 
 typedef struct {
@@ -140,7 +140,7 @@ static bool choose_model(const arguments *given, const char *flag_name, const ch
     const char *name = argument_text(given, flag_name);
     char folder[PATH_MAX];
     int32_t kind;
-    return !name || (model_find(name, folder, &kind) &&
+    return !name || (model_find(name, given->options, folder, &kind) &&
                      check(saccade_options_set_string(given->options, option, folder)));
 }
 

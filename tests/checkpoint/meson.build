@@ -1,6 +1,6 @@
 checkpoint_support = static_library('checkpoint-support', 'checkpoint_support.c',
   dependencies: test_dep)
-foreach name : ['families', 'refusals', 'safetensors', 'chunks']
+foreach name : ['families', 'refusals', 'safetensors', 'chunks', 'limits']
   test('checkpoint-' + name,
     executable('test_' + name, 'test_@0@.c'.format(name),
       link_with: checkpoint_support,

@@ -58,7 +58,7 @@ static void load_stacked_matrix(engine *engine, saccade_weights **matrix)
                    (parameter){.shape = SHAPE(ROWS), .place = PLACE_HOST, .array = &scales});
     tensor_store store;
     ASSERT_OK(parameters_finish(&table));
-    ASSERT_OK(tensor_store_open(&store, COPY));
+    ASSERT_OK(tensor_store_open(&store, COPY, NULL));
     ASSERT_OK(tensor_store_check(&store, &table));
     ASSERT_OK(parameters_allocate(&table, engine->context));
     ASSERT_OK(tensor_store_load(&store, &table, engine, NULL));

@@ -111,15 +111,6 @@ START_TEST(a_damaged_header_is_refused)
 }
 END_TEST
 
-START_TEST(a_named_pipe_does_not_hang)
-{
-    copy_fixture("hf-vit");
-    ck_assert_int_eq(remove(temporary_path("model/" WEIGHTS)), 0);
-    ck_assert_int_eq(mkfifo(temporary_path("model/" WEIGHTS), 0600), 0);
-    assert_refused(SACCADE_ERROR_IO, WEIGHTS, "not a regular file");
-}
-END_TEST
-
 static const char *const strangers[][2] = {
     {"timm-vit", "norm_pre.weight"},    {"timm-vit", "blocks.0.attn.q_norm.weight"},
     {"timm-vit", "blocks.0.ls1.gamma"}, {"timm-distilled", "fc_norm.weight"},
@@ -153,6 +144,7 @@ static const struct {
     {"hf-vit", "vit.encoder.layer.1.output.dense.weight", BYTES("\0\0\xC0\x7F")},
     {"hf-vit", "vit.layernorm.bias", BYTES("\0\0\x80\xFF")},
     {"hf-dinov2", "encoder.layer.0.layer_scale2.lambda1", BYTES("\0\0\x80\x7F")},
+    {"hf-dinov2", "embeddings.mask_token", BYTES("\0\0\xC0\x7F")},
     {"timm-distilled", "head_dist.weight", BYTES("\0\x7C")},
     {"timm-distilled", "pos_embed", BYTES("\1\xFE")},
     {"timm-deit3", "blocks.0.attn.proj.weight", BYTES("\xC0\x7F")},
@@ -184,7 +176,7 @@ START_TEST(every_f16_value_widens_exactly)
     write_weights(&weights, 1);
 
     safetensors *file;
-    ASSERT_OK(safetensors_open(COPY, WEIGHTS, &file));
+    ASSERT_OK(safetensors_open(COPY, WEIGHTS, NULL, &file));
     ASSERT_OK(tensor_read(&file->tensors[0], 0, COUNT, scratch, values));
     safetensors_close(file);
     int wrong = 0;
@@ -207,7 +199,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, tensors_must_cover_the_data_exactly);
     tcase_add_test(tests, a_file_of_the_wrong_length_is_refused);
     tcase_add_loop_test(tests, a_damaged_header_is_refused, 0, COUNT_OF(headers));
-    tcase_add_test(tests, a_named_pipe_does_not_hang);
     tcase_add_loop_test(tests, an_unknown_tensor_is_named, 0, COUNT_OF(strangers));
     tcase_add_test(tests, a_missing_tensor_is_named);
     tcase_add_loop_test(tests, nan_and_infinity_are_named, 0, COUNT_OF(poisons));

@@ -304,7 +304,7 @@ END_TEST
 START_TEST(an_episode_retraces_classify)
 {
     ck_assert(checkpoint_kind("tdfn-mnist") == Kind::tdfn);
-    ck_assert(checkpoint_kind(fixture_path("models/hf-vit")) == Kind::smt);
+    ck_assert(checkpoint_kind(fixture_path("models/hf-vit"), Options()) == Kind::smt);
     const Tdfn model(Context(), "tdfn-mnist");
     ck_assert(model.image_size() == 32 && model.overview_size() == 4 && model.region_size() == 8);
     ck_assert(model.label(7) == "7" && model.labels().size() == 10);

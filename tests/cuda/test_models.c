@@ -178,7 +178,7 @@ END_TEST
 static double weights_apart(const char *run, const char *other)
 {
     tensor_store store = {0};
-    ASSERT_OK(tensor_store_open(&store, temporary_path("%s", run)));
+    ASSERT_OK(tensor_store_open(&store, temporary_path("%s", run), NULL));
     double squares = 0;
     for (size_t i = 0, count; i < store.count; i++) {
         const char *name = store.tensors[i].name;

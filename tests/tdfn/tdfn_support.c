@@ -51,7 +51,7 @@ saccade_image *region_at(const uint8_t *picture, int32_t x, int32_t y)
 float *stored_values(const char *folder, const char *file, const char *name, size_t *count)
 {
     tensor_store store = {0};
-    ASSERT_OK(tensor_store_open_file(&store, folder, file));
+    ASSERT_OK(tensor_store_open_file(&store, folder, file, NULL));
     const stored_tensor *tensor = tensor_store_find(&store, name);
     *count = tensor ? (tensor->end - tensor->begin) / sizeof(float) : 0;
     float *values = tensor ? test_memory(*count, sizeof(float)) : NULL;

@@ -56,7 +56,7 @@ static const char *starting_from(const char *folder, const char *settings)
 static void assert_only_changed(const char *before, const char *after, bool generator)
 {
     tensor_store store = {0};
-    ASSERT_OK(tensor_store_open(&store, temporary_path("%s", before)));
+    ASSERT_OK(tensor_store_open(&store, temporary_path("%s", before), NULL));
     for (size_t i = 0, count; i < store.count; i++) {
         const char *name = store.tensors[i].name;
         const void *old =

@@ -731,6 +731,13 @@ inline Kind checkpoint_kind(Text folder)
     return static_cast<Kind>(detail::output_of<int32_t>(saccade_checkpoint_kind, folder));
 }
 
+/* The same within the options' limits. */
+inline Kind checkpoint_kind(Text folder, const Options &options)
+{
+    return static_cast<Kind>(
+        detail::output_of<int32_t>(saccade_checkpoint_identify, folder, options.get()));
+}
+
 namespace detail {
 
 /* What every kind of model has. */

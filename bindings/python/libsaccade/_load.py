@@ -49,11 +49,12 @@ def load(
     """Loads a folder, the built-in "tdfn-mnist", or a hub id, which is downloaded once.
 
     Takes `backend`, `threads`, `precision` and `isa`, or a `context`. The keywords of `Saliency`
-    override an SMT's settings. An exception from `progress(done, total)` stops the load.
+    override an SMT's settings, and `max_parameters` and the like limit the model.
+    An exception from `progress(done, total)` stops the load.
     """
-    SMT._check(options)  # a wrong keyword or backend costs no download
+    settings = SMT._check(options)  # a wrong keyword or backend costs no download
     context = context_for(context, options)
     _options.take(options, _options.CONTEXT)
     folder, kind = find_folder(model), c_int32()
-    check(lib.saccade_checkpoint_kind(c_text(folder), byref(kind)))
+    check(lib.saccade_checkpoint_identify(c_text(folder), settings, byref(kind)))
     return _KINDS[kind.value](folder, context=context, progress=progress, **options)

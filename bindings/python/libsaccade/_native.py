@@ -109,6 +109,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "result_fixations": (pointer, pointer, size, pointer),
     "result_macs": (int64, pointer, size),
     "result_top": (size, pointer, size, pointer, size),
+    "checkpoint_identify": (status, text, pointer, pointer),
     "checkpoint_kind": (status, text, pointer),
     "smt_load": (status, pointer, text, pointer, pointer),
     "smt_destroy": (None, pointer),

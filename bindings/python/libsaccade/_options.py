@@ -18,9 +18,10 @@ from ._values import c_text
 CONTEXT, IMAGE, SALIENCY, SELECTOR, CLASSIFY, DATASET, FIXATE, TDFN, TRAIN, SMT, LOAD = (
     1 << bit for bit in range(11)
 )
+CHECKPOINT = 1 << 11
 _SCOPE_NAMES = (
     *("context", "image", "saliency", "selector", "classify", "dataset"),
-    *("fixate", "tdfn", "train", "smt", "load"),
+    *("fixate", "tdfn", "train", "smt", "load", "checkpoint"),
 )
 _INT, _STRING = 1, 3
 

@@ -65,7 +65,7 @@ class SMT(Model):
 
     _load, _destroy = lib.saccade_smt_load, lib.saccade_smt_destroy
     _loader = lib.saccade_smt_loader
-    _load_scopes = _options.SALIENCY | _options.LOAD
+    _load_scopes = _options.SALIENCY | _options.LOAD | _options.CHECKPOINT
 
     labels: tuple[str, ...]
     input_width: int

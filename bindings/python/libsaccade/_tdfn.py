@@ -56,7 +56,7 @@ class TDFN(Model):
 
     _load, _destroy = lib.saccade_tdfn_load, lib.saccade_tdfn_destroy
     _loader = lib.saccade_tdfn_loader
-    _load_scopes = 0
+    _load_scopes = _options.CHECKPOINT
 
     labels: tuple[str, ...]
     image_size: int

@@ -71,7 +71,7 @@ class Metrics(NamedTuple):
 
 
 _METRICS = (*Metrics._fields[:-1], "unreadable", "patches")
-_TDFN_SCOPES = _options.TRAIN | _options.TDFN | _options.CONTEXT
+_TDFN_SCOPES = _options.TRAIN | _options.TDFN | _options.CONTEXT | _options.CHECKPOINT
 _COUNTS = ("step", "steps", "epoch", "epochs", "training_samples", "validation_samples")
 
 

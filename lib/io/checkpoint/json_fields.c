@@ -2,38 +2,52 @@
 
 #include "core/error.h"
 #include "core/file.h"
+#include "core/options.h"
+#include "io/checkpoint/json_text.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
-saccade_status fields_parse(const char *path, const char *text, size_t size, json_fields *file)
+saccade_status fields_parse(const char *path, const char *text, size_t size,
+                            const saccade_options *limits, json_fields *file)
 {
     *file = (json_fields){.path = strdup(path)};
     if (!file->path)
         return FAIL_MEMORY();
-    const size_t mark = strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0; /* some editors add one */
-    json_error_t error;
-    file->object = json_loadb(text + mark, size - mark, 0, &error);
-    if (!file->object)
-        return FAIL(SACCADE_ERROR_FORMAT, "%s: line %d: %s", file->path, error.line, error.text);
+    const saccade_status status = json_from_text(text, size, 0, limits, &file->object);
+    if (status != SACCADE_OK)
+        return FAIL(status, "%s: %s", path, saccade_error_message());
     if (!json_is_object(file->object))
-        return FAIL(SACCADE_ERROR_FORMAT, "%s: not a JSON object", file->path);
+        return FAIL(SACCADE_ERROR_FORMAT, "%s: not a JSON object", path);
     return SACCADE_OK;
 }
 
-saccade_status fields_open(const char *folder, const char *name, json_fields *file)
+saccade_status fields_read(const char *path, const saccade_options *limits, json_fields *file)
 {
-    enum { LARGEST_FILE = 100000000 };
+    *file = (json_fields){0};
+    struct stat facts;
+    if (stat(path, &facts) != 0)
+        return FAIL_IO(path);
+    if (!S_ISREG(facts.st_mode)) /* a pipe or a terminal would be waited for */
+        return FAIL(SACCADE_ERROR_IO, "%s: not a regular file", path);
+    TRY(check_limit(limits, OPTION_MAX_HEADER_BYTES, path, facts.st_size, "bytes"));
+    uint8_t *text;
+    size_t size;
+    TRY(file_read(path, option_int(limits, OPTION_MAX_HEADER_BYTES), &text, &size));
+    const saccade_status status = fields_parse(path, (const char *)text, size, limits, file);
+    free(text);
+    return status;
+}
+
+saccade_status fields_open(const char *folder, const char *name, const saccade_options *limits,
+                           json_fields *file)
+{
     *file = (json_fields){0};
     char *path;
-    uint8_t *bytes;
-    size_t size;
     TRY(path_join(folder, name, &path));
-    saccade_status status = file_read(path, LARGEST_FILE, &bytes, &size);
-    if (status == SACCADE_OK)
-        status = fields_parse(path, (const char *)bytes, size, file);
-    free(bytes);
+    const saccade_status status = fields_read(path, limits, file);
     free(path);
     return status;
 }
@@ -164,7 +178,10 @@ saccade_status field_numbers(const json_fields *fields, const char *key, int cou
 
 saccade_status field_refuse(const json_fields *fields, const char *key, const char *supported)
 {
-    char *text = json_dumps(json_object_get(fields->object, key), JSON_ENCODE_ANY);
+    const json_t *value = json_object_get(fields->object, key);
+    char *text = json_to_text(value, JSON_ENCODE_ANY);
+    if (value && !text)
+        return FAIL_MEMORY();
     error_set("%s: %s = %.200s is not supported (%s)", fields->path, key,
               text ? text : "its default", supported);
     free(text);
@@ -176,9 +193,8 @@ saccade_status field_require(const json_fields *fields, const char *key, const c
     const json_t *found = field(fields, key);
     if (!found)
         return SACCADE_OK;
-    json_t *required = json_loads(json, JSON_DECODE_ANY, NULL);
-    if (!required)
-        return FAIL_MEMORY();
+    json_t *required;
+    TRY(json_from_text(json, strlen(json), 0, NULL, &required));
     const bool equal = json_equal(found, required);
     json_decref(required);
     char supported[64];

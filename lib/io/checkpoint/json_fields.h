@@ -2,7 +2,7 @@
 #ifndef SACCADE_IO_JSON_FIELDS_H
 #define SACCADE_IO_JSON_FIELDS_H
 
-#include <saccade/base.h>
+#include <saccade/options.h>
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -13,10 +13,14 @@ typedef struct json_fields {
     char *path;
 } json_fields;
 
-/* Reads folder/name, which must hold an object. Close the file even after a failure. */
-saccade_status fields_open(const char *folder, const char *name, json_fields *file);
+/* Reads a file, which must hold an object and keep within the options in SACCADE_SCOPE_CHECKPOINT.
+ * Close it even after a failure. */
+saccade_status fields_read(const char *path, const saccade_options *limits, json_fields *file);
+saccade_status fields_open(const char *folder, const char *name, const saccade_options *limits,
+                           json_fields *file);
 /* The same from text in memory, which `path` names in errors. */
-saccade_status fields_parse(const char *path, const char *text, size_t size, json_fields *file);
+saccade_status fields_parse(const char *path, const char *text, size_t size,
+                            const saccade_options *limits, json_fields *file);
 void fields_close(json_fields *file);
 
 /* The value, or NULL where it is absent or null. */

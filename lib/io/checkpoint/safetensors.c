@@ -2,11 +2,12 @@
 
 #include "core/error.h"
 #include "core/file.h"
+#include "core/options.h"
+#include "io/checkpoint/json_text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -77,21 +78,24 @@ static saccade_status parse_shape(stored_tensor *tensor, const json_t *shape, in
     return SACCADE_OK;
 }
 
-static saccade_status parse_tensor(stored_tensor *tensor, json_t *entry, int64_t data_start,
-                                   int64_t file_size)
+static saccade_status parse_tensor(stored_tensor *tensor, const json_t *entry)
 {
-    const char *type;
-    json_t *shape;
-    json_int_t begin, end;
-    if (json_unpack(entry, "{s:s, s:o, s:[II!]}", "dtype", &type, "shape", &shape, "data_offsets",
-                    &begin, &end) != 0)
+    const int64_t data_start = LENGTH_SIZE + tensor->file->header_size;
+    const char *type = json_string_value(json_object_get(entry, "dtype"));
+    const json_t *shape = json_object_get(entry, "shape"),
+                 *offsets = json_object_get(entry, "data_offsets");
+    if (!type || !shape || json_array_size(offsets) != 2 ||
+        !json_is_integer(json_array_get(offsets, 0)) ||
+        !json_is_integer(json_array_get(offsets, 1)))
         return damaged(tensor, "needs a dtype, a shape and two data_offsets");
+    const int64_t begin = json_integer_value(json_array_get(offsets, 0)),
+                  end = json_integer_value(json_array_get(offsets, 1));
     int64_t bytes;
     TRY(parse_type(tensor, type));
     TRY(parse_shape(tensor, shape, &bytes));
     if (begin < 0 || end < begin || end - begin != bytes)
         return damaged(tensor, "has data_offsets that do not fit its shape");
-    if (end > file_size - data_start)
+    if (end > tensor->file->size - data_start)
         return damaged(tensor, "lies past the end: the file is cut short");
     tensor->begin = data_start + begin;
     tensor->end = data_start + end;
@@ -106,24 +110,23 @@ static int compare_positions(const void *left, const void *right)
     return (a->end > b->end) - (a->end < b->end);
 }
 
-static saccade_status check_coverage(safetensors *file, int64_t data_start, int64_t file_size)
+static saccade_status check_coverage(safetensors *file)
 {
     qsort(file->tensors, file->count, sizeof *file->tensors, compare_positions);
-    int64_t covered = data_start;
+    int64_t covered = LENGTH_SIZE + file->header_size;
     for (size_t i = 0; i < file->count; i++) {
         const stored_tensor *tensor = &file->tensors[i];
         if (tensor->begin != covered)
             return damaged(tensor, tensor->begin < covered ? "overlaps another" : "follows a gap");
         covered = tensor->end;
     }
-    if (covered != file_size)
+    if (covered != file->size)
         return FAIL(SACCADE_ERROR_FORMAT, "%s: %" PRId64 " stray bytes follow the last tensor",
-                    file->path, file_size - covered);
+                    file->path, file->size - covered);
     return SACCADE_OK;
 }
 
-static saccade_status parse_header(safetensors *file, json_t *header, int64_t data_start,
-                                   int64_t file_size)
+static saccade_status parse_header(safetensors *file, json_t *header)
 {
     if (!json_is_object(header))
         return FAIL(SACCADE_ERROR_FORMAT, "%s: the header is not a JSON object", file->path);
@@ -145,12 +148,26 @@ static saccade_status parse_header(safetensors *file, json_t *header, int64_t da
         *tensor = (stored_tensor){.name = strdup(name), .file = file};
         if (!tensor->name)
             return FAIL_MEMORY();
-        TRY(parse_tensor(tensor, entry, data_start, file_size));
+        TRY(parse_tensor(tensor, entry));
     }
-    return check_coverage(file, data_start, file_size);
+    return check_coverage(file);
 }
 
-static saccade_status read_header(safetensors *file, int64_t file_size)
+static saccade_status parse_text(safetensors *file, const char *text, const saccade_options *limits)
+{
+    json_t *header;
+    saccade_status status =
+        json_from_text(text, file->header_size, JSON_REJECT_DUPLICATES, limits, &header);
+    if (status != SACCADE_OK)
+        return FAIL(status, "%s: %s%s", file->path,
+                    status == SACCADE_ERROR_FORMAT ? "damaged header: " : "",
+                    saccade_error_message());
+    status = parse_header(file, header);
+    json_decref(header);
+    return status;
+}
+
+static saccade_status read_header(safetensors *file, const saccade_options *limits)
 {
     static const char lfs_pointer[LENGTH_SIZE] = {'v', 'e', 'r', 's', 'i', 'o', 'n', ' '};
     uint64_t length;
@@ -158,30 +175,28 @@ static saccade_status read_header(safetensors *file, int64_t file_size)
     if (memcmp(&length, lfs_pointer, LENGTH_SIZE) == 0)
         return FAIL(SACCADE_ERROR_FORMAT, "%s: a Git LFS pointer, not weights; run 'git lfs pull'",
                     file->path);
-    if (length == 0 || length > LONGEST_HEADER)
+    const bool fits = length <= (uint64_t)file->size - LENGTH_SIZE;
+    if (length == 0 || (!fits && length > LONGEST_HEADER))
         return FAIL(SACCADE_ERROR_FORMAT, "%s: not a safetensors file: header length %" PRIu64,
                     file->path, length);
-    const int64_t data_start = LENGTH_SIZE + (int64_t)length;
-    if (data_start > file_size)
+    if (!fits)
         return FAIL(SACCADE_ERROR_FORMAT, "%s: the file is cut short", file->path);
+    file->header_size = (int64_t)length;
+    TRY(check_limit(limits, OPTION_MAX_HEADER_BYTES, file->path, file->header_size,
+                    "bytes of header"));
 
     char *text = malloc(length);
     if (!text)
         return FAIL_MEMORY();
     saccade_status status = read_at(file, LENGTH_SIZE, length, text);
-    if (status == SACCADE_OK) {
-        json_error_t error;
-        json_t *header = json_loadb(text, length, JSON_REJECT_DUPLICATES, &error);
-        status = header
-                     ? parse_header(file, header, data_start, file_size)
-                     : FAIL(SACCADE_ERROR_FORMAT, "%s: damaged header: %s", file->path, error.text);
-        json_decref(header);
-    }
+    if (status == SACCADE_OK)
+        status = parse_text(file, text, limits);
     free(text);
     return status;
 }
 
-saccade_status safetensors_open(const char *folder, const char *name, safetensors **file)
+saccade_status safetensors_open(const char *folder, const char *name, const saccade_options *limits,
+                                safetensors **file)
 {
     safetensors *opened = *file = calloc(1, sizeof **file);
     if (!opened)
@@ -196,18 +211,18 @@ saccade_status safetensors_open(const char *folder, const char *name, safetensor
     if (!S_ISREG(facts.st_mode))
         return FAIL(SACCADE_ERROR_IO, "%s: not a regular file", opened->path);
     opened->size = facts.st_size;
-    return read_header(opened, opened->size);
+    return read_header(opened, limits);
 }
 
 saccade_status safetensors_open_bytes(const char *path, const uint8_t *bytes, size_t size,
-                                      safetensors **file)
+                                      const saccade_options *limits, safetensors **file)
 {
     safetensors *opened = *file = calloc(1, sizeof **file);
     if (!opened)
         return FAIL_MEMORY();
     *opened = (safetensors){
         .path = strdup(path), .descriptor = -1, .bytes = bytes, .size = (int64_t)size};
-    return opened->path ? read_header(opened, opened->size) : FAIL_MEMORY();
+    return opened->path ? read_header(opened, limits) : FAIL_MEMORY();
 }
 
 void safetensors_close(safetensors *file)

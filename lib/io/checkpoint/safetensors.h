@@ -20,16 +20,17 @@ struct safetensors {
     char *path;
     int descriptor;
     const uint8_t *bytes; /* in place of the descriptor, for a file in memory */
-    int64_t size;
+    int64_t size, header_size;
     char *note; /* the metadata under "saccade", or NULL */
     stored_tensor *tensors;
     size_t count;
 };
 
 /* Close the file even after a failure. */
-saccade_status safetensors_open(const char *folder, const char *name, safetensors **file);
+saccade_status safetensors_open(const char *folder, const char *name, const saccade_options *limits,
+                                safetensors **file);
 saccade_status safetensors_open_bytes(const char *path, const uint8_t *bytes, size_t size,
-                                      safetensors **file);
+                                      const saccade_options *limits, safetensors **file);
 void safetensors_close(safetensors *file);
 
 /* Reads `count` values as floats, starting at value `first`. `scratch` has room for as many. Any

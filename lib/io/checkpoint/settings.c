@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/options.h"
+#include "io/checkpoint/json_text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,6 +17,14 @@ saccade_status check_format_version(const json_fields *settings)
     if (version > FORMAT_VERSION)
         return field_refuse(settings, "format_version", "it needs a newer libsaccade");
     return SACCADE_OK;
+}
+
+saccade_status blame_file(const json_fields *fields, saccade_status status)
+{
+    if (status == SACCADE_OK)
+        return SACCADE_OK;
+    return FAIL(status == SACCADE_ERROR_ARGUMENT ? SACCADE_ERROR_FORMAT : status, "%s: %s",
+                fields->path, saccade_error_message());
 }
 
 static saccade_status set_from_json(saccade_options *options, const char *name, const json_t *value)
@@ -42,8 +51,7 @@ saccade_status options_from_json(const json_fields *fields, uint32_t scopes,
                 break;
         if (!info)
             return field_refuse(fields, key, "there is no such setting here");
-        if (set_from_json(options, key, value) != SACCADE_OK)
-            return FAIL(SACCADE_ERROR_FORMAT, "%s: %s", fields->path, saccade_error_message());
+        TRY(blame_file(fields, set_from_json(options, key, value)));
     }
     return SACCADE_OK;
 }
@@ -99,7 +107,7 @@ saccade_status labels_read(const json_t *json, const char *path, const char *key
         const json_t *label = is_list ? json_array_get(json, i) : json_object_get(json, number);
         /* transformers saves a data set's numeric labels as numbers. */
         if (json_is_number(label) || json_is_boolean(label))
-            names[i] = json_dumps(label, JSON_ENCODE_ANY);
+            names[i] = json_to_text(label, JSON_ENCODE_ANY);
         else
             names[i] = strdup(json_is_string(label) ? json_string_value(label) : number);
         if (!names[i])

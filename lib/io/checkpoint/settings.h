@@ -12,6 +12,9 @@ enum { FORMAT_VERSION = 1 };
  * meaning, so this is read before them. */
 saccade_status check_format_version(const json_fields *settings);
 
+/* For the status of a call whose arguments came from the file: a wrong one is the file's fault. */
+saccade_status blame_file(const json_fields *fields, saccade_status status);
+
 /* Sets an option for each key. A key outside `scopes` is refused. */
 saccade_status options_from_json(const json_fields *fields, uint32_t scopes,
                                  saccade_options *options);

@@ -19,7 +19,7 @@ enum {
 typedef struct chunk {
     const parameter *parameter;
     const stored_tensor *tensor;
-    int64_t first_row, rows;
+    int64_t first_row, rows, columns;
 } chunk;
 
 typedef struct loading {
@@ -31,8 +31,9 @@ typedef struct loading {
     int64_t queued, total; /* values */
 } loading;
 
-static void scale_rows(const chunk *chunk, int64_t columns, float *values)
+static void scale_rows(const chunk *chunk, float *values)
 {
+    const int64_t columns = chunk->columns;
     const parameter *parameter = chunk->parameter;
     if (!parameter->row_scales && parameter->factor == 1)
         return;
@@ -50,18 +51,18 @@ static saccade_status load_chunk(void *user, int32_t tile, int32_t worker, engin
     loading *job = user;
     const chunk *chunk = &job->batch[tile];
     const parameter *parameter = chunk->parameter;
-    const int64_t columns = parameter_columns(parameter);
-    const size_t count = chunk->rows * columns;
+    const size_t count = chunk->rows * chunk->columns;
     TRY(host_buffer_reserve(&job->buffers[worker], count, sizeof(float) + sizeof(uint16_t)));
     float *values = job->buffers[worker].data;
     void *scratch = values + count;
 
-    TRY(tensor_read(chunk->tensor, chunk->first_row * columns, count, scratch, values));
-    scale_rows(chunk, columns, values);
+    TRY(tensor_read(chunk->tensor, chunk->first_row * chunk->columns, count, scratch, values));
+    scale_rows(chunk, values);
     if (!all_finite(values, count))
         return FAIL(SACCADE_ERROR_NUMERIC, "%s: tensor '%s' holds NaN or infinity",
                     chunk->tensor->file->path, chunk->tensor->name);
-    parameter_set_rows(parameter, lane, chunk->first_row, chunk->rows, values);
+    if (parameter->place != PLACE_NOWHERE)
+        parameter_set_rows(parameter, lane, chunk->first_row, chunk->rows, values);
     return SACCADE_OK;
 }
 
@@ -77,13 +78,18 @@ static saccade_status run_batch(loading *job)
 static saccade_status queue_parameter(loading *job, const parameter *parameter,
                                       const stored_tensor *tensor)
 {
-    const int64_t rows = parameter_rows(parameter), columns = parameter_columns(parameter);
+    /* A tensor with no use, which may be absent, is read only for NaN: a sign of a damaged file. */
+    const bool is_used = parameter->place != PLACE_NOWHERE;
+    if (!is_used && !tensor)
+        return SACCADE_OK;
+    const int64_t columns = is_used ? parameter_columns(parameter) : 1;
+    const int64_t rows = shape_value_count(&tensor->shape) / columns;
     const int64_t groups = CHUNK_VALUES / (ROW_GROUP * columns);
     const int64_t step = ROW_GROUP * (groups > 0 ? groups : 1);
     for (int64_t first = 0; first < rows; first += step) {
         const int64_t taken = rows - first < step ? rows - first : step;
-        job->batch[job->batch_size++] = (chunk){parameter, tensor, first, taken};
-        job->queued += taken * columns;
+        job->batch[job->batch_size++] = (chunk){parameter, tensor, first, taken, columns};
+        job->queued += is_used ? taken * columns : 0;
         if (job->batch_size == BATCH_CHUNKS)
             TRY(run_batch(job));
     }
@@ -95,7 +101,7 @@ static saccade_status load_all(loading *job, const tensor_store *store,
 {
     TRY(report_progress(job->options, 0, job->total));
     /* Host arrays come first, because they scale the others. */
-    static const parameter_place order[] = {PLACE_HOST, PLACE_ARRAY, PLACE_MATRIX};
+    static const parameter_place order[] = {PLACE_HOST, PLACE_ARRAY, PLACE_NOWHERE, PLACE_MATRIX};
     for (size_t round = 0; round < sizeof order / sizeof *order; round++) {
         for (size_t i = 0; i < table->count; i++) {
             const parameter *parameter = &table->parameters[i];

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/file.h"
+#include "core/options.h"
 #include "io/checkpoint/json_fields.h"
 
 #include <inttypes.h>
@@ -24,16 +25,14 @@ const stored_tensor *tensor_store_find(const tensor_store *store, const char *na
                         : NULL;
 }
 
-static saccade_status add_file(tensor_store *store, const char *folder, const char *name)
+static saccade_status add_file(tensor_store *store, const char *folder, const char *name,
+                               const saccade_options *limits)
 {
-    for (size_t i = 0; i < store->file_count; i++)
-        if (strcmp(basename(store->files[i]->path), name) == 0)
-            return SACCADE_OK;
     safetensors **files = reallocarray(store->files, store->file_count + 1, sizeof(safetensors *));
     if (!files)
         return FAIL_MEMORY();
     store->files = files;
-    return safetensors_open(folder, name, &files[store->file_count++]);
+    return safetensors_open(folder, name, limits, &files[store->file_count++]);
 }
 
 static saccade_status list_tensors(tensor_store *store)
@@ -57,25 +56,48 @@ static saccade_status list_tensors(tensor_store *store)
     return SACCADE_OK;
 }
 
-static saccade_status open_shards(tensor_store *store, const char *folder, const json_fields *index)
+/* `opened` is an object that serves as a set of names. */
+static saccade_status add_shards(tensor_store *store, const char *folder, const json_fields *map,
+                                 const saccade_options *limits, json_t *opened)
 {
-    json_fields map;
-    TRY(field_object(index, "weight_map", &map));
-    if (json_object_size(map.object) == 0)
-        return FAIL(SACCADE_ERROR_FORMAT, "%s: weight_map lists no tensors", index->path);
+    int64_t header_size = 0;
     const char *name;
     json_t *value;
-    json_object_foreach(map.object, name, value)
+    json_object_foreach(map->object, name, value)
     {
         /* The name is what is checked, not where it leads: the hub's cache is made of symlinks. */
         const char *shard = json_string_value(value);
         if (!shard || !*shard || strchr(shard, '/') || strcmp(shard, "..") == 0)
             return FAIL(SACCADE_ERROR_FORMAT,
                         "%s: the shard '%s' of tensor '%s' is not a file name within the folder",
-                        index->path, shard ? shard : "", name);
-        TRY(add_file(store, folder, shard));
+                        map->path, shard ? shard : "", name);
+        if (json_object_get(opened, shard))
+            continue;
+        if (json_object_set_new(opened, shard, json_true()) != 0)
+            return FAIL_MEMORY();
+        TRY(add_file(store, folder, shard, limits));
+        header_size += store->files[store->file_count - 1]->header_size;
+        TRY(check_limit(limits, OPTION_MAX_HEADER_BYTES, map->path, header_size,
+                        "bytes in the shards' headers"));
     }
+    return SACCADE_OK;
+}
+
+static saccade_status open_shards(tensor_store *store, const char *folder, const json_fields *index,
+                                  const saccade_options *limits)
+{
+    json_fields map;
+    TRY(field_object(index, "weight_map", &map));
+    if (json_object_size(map.object) == 0)
+        return FAIL(SACCADE_ERROR_FORMAT, "%s: weight_map lists no tensors", index->path);
+    json_t *opened = json_object();
+    const saccade_status status =
+        opened ? add_shards(store, folder, &map, limits, opened) : FAIL_MEMORY();
+    json_decref(opened);
+    TRY(status);
     TRY(list_tensors(store));
+    const char *name;
+    json_t *value;
     json_object_foreach(map.object, name, value)
     {
         const stored_tensor *tensor = tensor_store_find(store, name);
@@ -97,39 +119,41 @@ static saccade_status look_for(tensor_store *store, const char *folder, const ch
     return SACCADE_OK;
 }
 
-saccade_status tensor_store_open_file(tensor_store *store, const char *folder, const char *name)
+saccade_status tensor_store_open_file(tensor_store *store, const char *folder, const char *name,
+                                      const saccade_options *limits)
 {
     *store = (tensor_store){0};
     TRY(path_join(folder, name, &store->path));
-    TRY(add_file(store, folder, name));
+    TRY(add_file(store, folder, name, limits));
     return list_tensors(store);
 }
 
 saccade_status tensor_store_open_bytes(tensor_store *store, const char *path, const uint8_t *bytes,
-                                       size_t size)
+                                       size_t size, const saccade_options *limits)
 {
     *store = (tensor_store){.path = strdup(path), .files = calloc(1, sizeof(safetensors *))};
     if (!store->path || !store->files)
         return FAIL_MEMORY();
-    TRY(safetensors_open_bytes(path, bytes, size, &store->files[store->file_count++]));
+    TRY(safetensors_open_bytes(path, bytes, size, limits, &store->files[store->file_count++]));
     return list_tensors(store);
 }
 
-saccade_status tensor_store_open(tensor_store *store, const char *folder)
+saccade_status tensor_store_open(tensor_store *store, const char *folder,
+                                 const saccade_options *limits)
 {
     *store = (tensor_store){0};
     bool found;
     TRY(look_for(store, folder, single_name, &found));
     if (found) {
         tensor_store_close(store);
-        return tensor_store_open_file(store, folder, single_name);
+        return tensor_store_open_file(store, folder, single_name, limits);
     }
     TRY(look_for(store, folder, index_name, &found));
     if (found) {
         json_fields index;
-        saccade_status status = fields_open(folder, index_name, &index);
+        saccade_status status = fields_open(folder, index_name, limits, &index);
         if (status == SACCADE_OK)
-            status = open_shards(store, folder, &index);
+            status = open_shards(store, folder, &index, limits);
         fields_close(&index);
         return status;
     }
@@ -184,18 +208,32 @@ static saccade_status check_parameter(const tensor_store *store, const parameter
                 tensor->name, found.text, wanted.text);
 }
 
-saccade_status tensor_store_check(const tensor_store *store, const parameter_table *table)
+saccade_status tensor_store_check_some(const tensor_store *store, const parameter_table *table)
 {
-    /* Strangers first: they explain more than the tensors whose place they take. */
-    for (size_t i = 0; i < store->count; i++) {
-        const stored_tensor *tensor = &store->tensors[i];
-        if (!parameters_find(table, tensor->name))
-            return FAIL(SACCADE_ERROR_UNSUPPORTED,
-                        "%s: tensor '%s' is not supported: the model that config.json describes "
-                        "has no place for it",
-                        tensor->file->path, tensor->name);
-    }
     for (size_t i = 0; i < table->count; i++)
         TRY(check_parameter(store, &table->parameters[i]));
     return SACCADE_OK;
+}
+
+saccade_status tensor_store_check(const tensor_store *store, const parameter_table *table)
+{
+    bool *wanted = calloc(store->count + 1, sizeof *wanted);
+    if (!wanted)
+        return FAIL_MEMORY();
+    for (size_t i = 0; i < table->count; i++) {
+        const stored_tensor *tensor = tensor_store_find(store, table->parameters[i].name);
+        if (tensor)
+            wanted[tensor - store->tensors] = true;
+    }
+    size_t stranger = 0;
+    while (wanted[stranger])
+        stranger++;
+    free(wanted);
+    /* Strangers first: they explain more than the tensors whose place they take. */
+    if (stranger < store->count)
+        return FAIL(SACCADE_ERROR_UNSUPPORTED,
+                    "%s: tensor '%s' is not supported: the model that config.json describes has no "
+                    "place for it",
+                    store->tensors[stranger].file->path, store->tensors[stranger].name);
+    return tensor_store_check_some(store, table);
 }

@@ -12,12 +12,15 @@ typedef struct tensor_store {
     size_t count;
 } tensor_store;
 
-/* Close the store even after a failure; all zeros is a closed store. */
-saccade_status tensor_store_open(tensor_store *store, const char *folder);
+/* `limits` are the options in SACCADE_SCOPE_CHECKPOINT. Close the store even after a failure; all
+ * zeros is a closed store. */
+saccade_status tensor_store_open(tensor_store *store, const char *folder,
+                                 const saccade_options *limits);
 /* The same for one named file, and for one in memory that outlives the store. */
-saccade_status tensor_store_open_file(tensor_store *store, const char *folder, const char *name);
+saccade_status tensor_store_open_file(tensor_store *store, const char *folder, const char *name,
+                                      const saccade_options *limits);
 saccade_status tensor_store_open_bytes(tensor_store *store, const char *path, const uint8_t *bytes,
-                                       size_t size);
+                                       size_t size, const saccade_options *limits);
 void tensor_store_close(tensor_store *store);
 
 /* NULL if there is none. */
@@ -25,6 +28,9 @@ const stored_tensor *tensor_store_find(const tensor_store *store, const char *na
 
 /* Checks that the store holds exactly the table's tensors, in the table's shapes. */
 saccade_status tensor_store_check(const tensor_store *store, const parameter_table *table);
+
+/* The same, but it may hold others too. */
+saccade_status tensor_store_check_some(const tensor_store *store, const parameter_table *table);
 
 /* Fills an allocated table that has passed the check. Reports progress in values. */
 saccade_status tensor_store_load(const tensor_store *store, const parameter_table *table,

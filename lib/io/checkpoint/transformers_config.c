@@ -64,7 +64,8 @@ static saccade_status read_block_shape(const json_fields *file, bool is_dinov2, 
     return SACCADE_OK;
 }
 
-static saccade_status read_input(vit_checkpoint *checkpoint, const char *folder, vit_config *config)
+static saccade_status read_input(vit_checkpoint *checkpoint, const char *folder,
+                                 const saccade_options *limits, vit_config *config)
 {
     const json_fields *file = &checkpoint->file;
     vit_layout *layout = &checkpoint->layout;
@@ -78,7 +79,7 @@ static saccade_status read_input(vit_checkpoint *checkpoint, const char *folder,
 
     const json_fields *processor = &checkpoint->processor;
     if (folder)
-        TRY(fields_open(folder, "preprocessor_config.json", &checkpoint->processor));
+        TRY(fields_open(folder, "preprocessor_config.json", limits, &checkpoint->processor));
     TRY(transformers_read_preprocessing(processor, layout->family, config));
     if (layout->family != FAMILY_DINOV2 &&
         (config->input_height != size[0] || config->input_width != size[1]))
@@ -89,7 +90,7 @@ static saccade_status read_input(vit_checkpoint *checkpoint, const char *folder,
 }
 
 saccade_status transformers_read_config(vit_checkpoint *checkpoint, const char *folder,
-                                        vit_config *config)
+                                        const saccade_options *limits, vit_config *config)
 {
     const json_fields *file = &checkpoint->file;
     vit_family family;
@@ -111,7 +112,7 @@ saccade_status transformers_read_config(vit_checkpoint *checkpoint, const char *
     config->pooling = POOL_CLASS_TOKEN;
     checkpoint->labels_key = "id2label";
     checkpoint->labels = field(file, "id2label");
-    return read_input(checkpoint, folder, config);
+    return read_input(checkpoint, folder, limits, config);
 }
 
 static bool has_tensor(const vit_checkpoint *checkpoint, const char *blocks, const char *name)

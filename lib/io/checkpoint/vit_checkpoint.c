@@ -5,6 +5,7 @@
 #include "io/checkpoint/settings.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 saccade_status read_patch_size(const json_fields *fields, vit_config *config)
 {
@@ -29,7 +30,8 @@ saccade_status read_row_count(const tensor_store *tensors, const char *name, int
     return SACCADE_OK;
 }
 
-static saccade_status check_sizes(const vit_checkpoint *checkpoint, const vit_config *config)
+static saccade_status check_sizes(const vit_checkpoint *checkpoint, const saccade_options *limits,
+                                  const vit_config *config)
 {
     const char *path = checkpoint->file.path;
     const block_shape *block = &config->block;
@@ -40,16 +42,17 @@ static saccade_status check_sizes(const vit_checkpoint *checkpoint, const vit_co
     if (patches < 1)
         return FAIL(SACCADE_ERROR_FORMAT, "%s: patch_size %d exceeds the input of %d x %d", path,
                     config->patch_size, config->input_width, config->input_height);
-    if (patches > MAX_PATCHES || (int64_t)patches * block->width > MAX_TOKEN_VALUES)
-        return FAIL(SACCADE_ERROR_LIMIT,
-                    "%s: %d patches of width %d exceed the limit of %d patches or %d values", path,
-                    patches, block->width, MAX_PATCHES, MAX_TOKEN_VALUES);
-    const vit_layout *layout = &checkpoint->layout;
-    const int32_t positions = layout->table_rows * layout->table_columns;
-    if (positions < 1 || positions > MAX_PATCHES)
-        return FAIL(SACCADE_ERROR_LIMIT, "%s: image_size must give 1 to %d patches, not %d", path,
-                    MAX_PATCHES, positions);
-    return SACCADE_OK;
+    TRY(check_limit(limits, OPTION_MAX_INPUT_PATCHES, path, patches, "patches"));
+    if ((int64_t)patches * block->width > MAX_TOKEN_VALUES)
+        return FAIL(SACCADE_ERROR_LIMIT, "%s: %d patches of width %d exceed the limit of %d values",
+                    path, patches, block->width, MAX_TOKEN_VALUES);
+    const int32_t positions = checkpoint->layout.table_rows * checkpoint->layout.table_columns;
+    if (positions < 1)
+        return FAIL(SACCADE_ERROR_FORMAT, "%s: patch_size exceeds image_size", path);
+    TRY(check_limit(limits, OPTION_MAX_INPUT_PATCHES, path, positions, "patches in image_size"));
+    return check_limit(limits, OPTION_MAX_INPUT_SIDE,
+                       checkpoint->processor.path ? checkpoint->processor.path : path,
+                       MAX(config->input_width, config->input_height), "pixels on a side");
 }
 
 static saccade_status read_own_settings(const json_fields *settings, vit_layout *layout,
@@ -78,23 +81,22 @@ static saccade_status read_own_settings(const json_fields *settings, vit_layout 
     TRY(saccade_options_create(&config->saliency));
     const char *selection = option_string(NULL, OPTION_SELECTION);
     TRY(field_string(settings, "selection", &selection));
-    if (saccade_options_set_string(config->saliency, "selection", selection) != SACCADE_OK)
-        return FAIL(SACCADE_ERROR_FORMAT, "%s: %s", settings->path, saccade_error_message());
+    TRY(blame_file(settings, saccade_options_set_string(config->saliency, "selection", selection)));
     return options_from_json(&saliency, SACCADE_SCOPE_SALIENCY, config->saliency);
 }
 
 static saccade_status read_config(vit_checkpoint *checkpoint, const char *folder,
-                                  vit_config *config)
+                                  const saccade_options *limits, vit_config *config)
 {
     const json_fields *file = &checkpoint->file;
     json_fields settings;
     TRY(field_object(file, "saccade", &settings));
     TRY(check_format_version(&settings));
     TRY(field(file, "architecture") ? timm_read_config(checkpoint, config)
-                                    : transformers_read_config(checkpoint, folder, config));
+                                    : transformers_read_config(checkpoint, folder, limits, config));
     vit_layout *layout = &checkpoint->layout;
     config->prefix_tokens = layout->class_token + layout->distillation_token + layout->registers;
-    TRY(check_sizes(checkpoint, config));
+    TRY(check_sizes(checkpoint, limits, config));
     return read_own_settings(&settings, layout, config);
 }
 
@@ -105,21 +107,21 @@ static saccade_status read_names(vit_checkpoint *checkpoint, vit_config *config)
 }
 
 saccade_status vit_checkpoint_open(vit_checkpoint *checkpoint, const char *folder,
-                                   vit_config *config)
+                                   const saccade_options *limits, vit_config *config)
 {
     *checkpoint = (vit_checkpoint){0};
     *config = (vit_config){0};
-    TRY(fields_open(folder, "config.json", &checkpoint->file));
-    TRY(read_config(checkpoint, folder, config));
-    TRY(tensor_store_open(&checkpoint->tensors, folder));
+    TRY(fields_open(folder, "config.json", limits, &checkpoint->file));
+    TRY(read_config(checkpoint, folder, limits, config));
+    TRY(tensor_store_open(&checkpoint->tensors, folder, limits));
     return read_names(checkpoint, config);
 }
 
 saccade_status vit_checkpoint_adopt(vit_checkpoint *checkpoint, const tensor_store *tensors,
-                                    vit_config *config)
+                                    const saccade_options *limits, vit_config *config)
 {
     *config = (vit_config){0};
-    TRY(read_config(checkpoint, NULL, config));
+    TRY(read_config(checkpoint, NULL, limits, config));
     checkpoint->tensors = *tensors;
     const saccade_status status = read_names(checkpoint, config);
     checkpoint->tensors = (tensor_store){0};

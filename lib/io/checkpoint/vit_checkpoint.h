@@ -6,14 +6,14 @@
 #include "io/checkpoint/tensor_store.h"
 #include "io/checkpoint/vit_config.h"
 
-/* Limits that keep every product of sizes in range. docs/checkpoints.md lists them. */
+/* Ceilings that keep every product of sizes in range, whatever the caller's limits.
+ * docs/checkpoints.md lists them. */
 enum {
     MAX_WIDTH = 16384,
     MAX_MLP_WIDTH = 131072,
     MAX_DEPTH = 256,
     MAX_SIDE = 8192,
     MAX_PATCH_SIZE = 1024,
-    MAX_PATCHES = 65536,
     MAX_REGISTERS = 256,
     MAX_CLASSES = 1 << 22,
     MAX_TOKEN_VALUES = 1 << 26
@@ -53,11 +53,11 @@ typedef struct vit_checkpoint {
 
 /* Fills all of `config` but its labels. Close and release both even after a failure. */
 saccade_status vit_checkpoint_open(vit_checkpoint *checkpoint, const char *folder,
-                                   vit_config *config);
+                                   const saccade_options *limits, vit_config *config);
 /* The same for a checkpoint whose two files are set. `tensors` only tells their names and sizes,
  * and may be empty for a new transformers model. */
 saccade_status vit_checkpoint_adopt(vit_checkpoint *checkpoint, const tensor_store *tensors,
-                                    vit_config *config);
+                                    const saccade_options *limits, vit_config *config);
 void vit_checkpoint_close(vit_checkpoint *checkpoint);
 
 /* Separate, because the class count is not to be trusted until the tensors have been checked. */
@@ -67,7 +67,7 @@ void vit_config_release(vit_config *config);
 
 /* The steps of vit_checkpoint_open: a library's configuration, then its tensors' names. */
 saccade_status transformers_read_config(vit_checkpoint *checkpoint, const char *folder,
-                                        vit_config *config);
+                                        const saccade_options *limits, vit_config *config);
 saccade_status transformers_read_names(vit_checkpoint *checkpoint, vit_config *config);
 saccade_status timm_read_config(vit_checkpoint *checkpoint, vit_config *config);
 saccade_status timm_read_names(vit_checkpoint *checkpoint, vit_config *config);

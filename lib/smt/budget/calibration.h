@@ -19,8 +19,8 @@ typedef struct fit_record {
 } fit_record;
 
 /* Refuses another model's file. */
-saccade_status calibration_read(const char *path, saccade_context *context, const vit *model,
-                                calibration *found);
+saccade_status calibration_read(const char *path, const saccade_options *limits,
+                                saccade_context *context, const vit *model, calibration *found);
 
 /* Fails unless `path` is free or holds a calibration, in a folder that can be written. */
 saccade_status calibration_check_target(const char *path);

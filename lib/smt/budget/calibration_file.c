@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "core/file.h"
 #include "io/checkpoint/json_fields.h"
+#include "io/checkpoint/json_text.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -16,7 +17,7 @@
 #include <unistd.h>
 
 #define VERSION_KEY "saccade_calibration"
-enum { VERSION = 1, LARGEST_FILE = 1 << 16, FINGERPRINT_SIZE = 17 };
+enum { VERSION = 1, FINGERPRINT_SIZE = 17 };
 
 /* FNV-1a, on each word from its low byte up. */
 static void absorb(uint64_t *hash, const uint32_t *words, size_t count)
@@ -75,17 +76,12 @@ static saccade_status fingerprint(saccade_context *context, const vit *model,
 }
 
 /* Close the file even after a failure. */
-static saccade_status open_file(const char *path, json_fields *file)
+static saccade_status open_file(const char *path, const saccade_options *limits, json_fields *file)
 {
-    uint8_t *text;
-    size_t size;
-    *file = (json_fields){0};
-    TRY(file_read(path, LARGEST_FILE, &text, &size));
-    const saccade_status status = fields_parse(path, (const char *)text, size, file);
-    free(text);
-    if (status == SACCADE_OK && !field(file, VERSION_KEY))
+    TRY(fields_read(path, limits, file));
+    if (!field(file, VERSION_KEY))
         return FAIL(SACCADE_ERROR_FORMAT, "%s: not a calibration file", path);
-    return status;
+    return SACCADE_OK;
 }
 
 static saccade_status read_fields(const json_fields *file, const char *own, calibration *found)
@@ -112,13 +108,13 @@ static saccade_status read_fields(const json_fields *file, const char *own, cali
     return SACCADE_OK;
 }
 
-saccade_status calibration_read(const char *path, saccade_context *context, const vit *model,
-                                calibration *found)
+saccade_status calibration_read(const char *path, const saccade_options *limits,
+                                saccade_context *context, const vit *model, calibration *found)
 {
     char own[FINGERPRINT_SIZE];
     TRY(fingerprint(context, model, own));
     json_fields file;
-    saccade_status status = open_file(path, &file);
+    saccade_status status = open_file(path, limits, &file);
     if (status == SACCADE_OK)
         status = read_fields(&file, own, found);
     fields_close(&file);
@@ -151,7 +147,7 @@ saccade_status calibration_check_target(const char *path)
         return errno == ENOENT ? SACCADE_OK : FAIL_IO(path);
     json_fields file = {0};
     const saccade_status status =
-        S_ISREG(facts.st_mode) ? open_file(path, &file) : SACCADE_ERROR_FORMAT;
+        S_ISREG(facts.st_mode) ? open_file(path, NULL, &file) : SACCADE_ERROR_FORMAT;
     fields_close(&file);
     if (status == SACCADE_ERROR_FORMAT || status == SACCADE_ERROR_LIMIT)
         return FAIL(SACCADE_ERROR_ARGUMENT,
@@ -169,7 +165,7 @@ static char *as_text(const char *model, const calibration *fitted, const fit_rec
     for (int i = 0; whole && i < RULE_CONSTANTS; i++)
         whole =
             !json_object_set_new(object, rule_facts[i].name, json_real(fitted->rule.constants[i]));
-    char *text = whole ? json_dumps(object, JSON_INDENT(2) | JSON_REAL_PRECISION(12)) : NULL;
+    char *text = whole ? json_to_text(object, JSON_INDENT(2) | JSON_REAL_PRECISION(12)) : NULL;
     json_decref(object);
     return text;
 }

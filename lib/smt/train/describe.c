@@ -140,7 +140,7 @@ saccade_status student_invent(student *student, const saccade_dataset *dataset,
                             0.5, 0.5),
                   name));
     const saccade_status status =
-        vit_checkpoint_adopt(checkpoint, &(tensor_store){0}, &student->vit.config);
+        vit_checkpoint_adopt(checkpoint, &(tensor_store){0}, given, &student->vit.config);
     if (status != SACCADE_OK) /* no file is at fault */
         return status == SACCADE_ERROR_FORMAT ? SACCADE_ERROR_ARGUMENT : status;
     TRY(give_new_head(student, dataset, settings));
@@ -231,7 +231,7 @@ saccade_status student_inherit(student *student, const saccade_context *context,
     const char *start = option_string(given, OPTION_START);
     if (option_is_set(settings, OPTION_SIZE))
         return FAIL(SACCADE_ERROR_ARGUMENT, "%s: a start model brings its own size", start);
-    TRY(vit_source_open(&student->source, &student->vit, context, start));
+    TRY(vit_source_open(&student->source, &student->vit, context, start, given));
     const vit_checkpoint *checkpoint = &student->source.checkpoint;
     student->start_scope = checkpoint->names.scope;
     TRY(choose_head(student, dataset, settings, start));
@@ -245,9 +245,9 @@ saccade_status student_inherit(student *student, const saccade_context *context,
     return put_own_settings(student, settings, given);
 }
 
-saccade_status student_recall(student *student, const json_fields *saved,
-                              const tensor_store *tensors, const saccade_options *settings,
-                              const saccade_options *given)
+saccade_status student_recall(student *student, const saccade_context *context,
+                              const json_fields *saved, const tensor_store *tensors,
+                              const saccade_options *settings, const saccade_options *given)
 {
     vit_checkpoint *checkpoint = &student->source.checkpoint;
     vit_config *config = &student->vit.config;
@@ -260,9 +260,11 @@ saccade_status student_recall(student *student, const json_fields *saved,
         TRY(field_expect(saved, "preprocessor"));
         TRY(hold_file(&checkpoint->processor, json_incref(processor.object), saved->path));
     }
-    TRY(vit_checkpoint_adopt(checkpoint, tensors, config));
+    TRY(vit_checkpoint_adopt(checkpoint, tensors, given, config));
     if (config->class_count == 0 || option_int(settings, OPTION_PATCHES) != config->trained_patches)
         return FAIL(SACCADE_ERROR_FORMAT, "%s: its settings do not fit its model", saved->path);
+    TRY(vit_list_parameters(&student->source, &student->vit, context));
+    TRY(tensor_store_check_some(tensors, &student->source.table));
     TRY(vit_checkpoint_read_labels(checkpoint, config));
     TRY(check_shape(student, settings, saved->path));
     return check_unchanged(given, config->saliency, SACCADE_SCOPE_SALIENCY, saved->path);

@@ -23,8 +23,8 @@ static saccade_status hire_teacher(saccade_trainer *trainer, const saccade_optio
         return FAIL(SACCADE_ERROR_IO, "the teacher: %s", saccade_error_message());
     }
     saccade_status status =
-        teacher_open(&school->teacher, trainer->engine.context, folder, &school->student.vit.config,
-                     school->blank_pass.most_images);
+        teacher_open(&school->teacher, trainer->engine.context, folder, options,
+                     &school->student.vit.config, school->blank_pass.most_images);
     if (status == SACCADE_OK && saved_config &&
         json_integer_value(field(saved_config, "teacher")) !=
             (json_int_t)school->teacher.fingerprint)
@@ -93,7 +93,8 @@ static saccade_status describe(saccade_trainer *trainer, const saccade_options *
     const saccade_context *context = trainer->engine.context;
     const saccade_dataset *dataset = trainer->samples.dataset;
     if (saved_config)
-        TRY(student_recall(student, saved_config, trainer->saved_tensors, settings, options));
+        TRY(student_recall(student, context, saved_config, trainer->saved_tensors, settings,
+                           options));
     else if (*option_string(options, OPTION_START))
         TRY(student_inherit(student, context, dataset, settings, options));
     else if (option_is_set(settings, OPTION_TRAIN_BLOCKS))

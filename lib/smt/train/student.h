@@ -30,9 +30,9 @@ saccade_status student_invent(student *student, const saccade_dataset *dataset,
 saccade_status student_inherit(student *student, const saccade_context *context,
                                const saccade_dataset *dataset, saccade_options *settings,
                                const saccade_options *given);
-saccade_status student_recall(student *student, const json_fields *saved,
-                              const tensor_store *tensors, const saccade_options *settings,
-                              const saccade_options *given);
+saccade_status student_recall(student *student, const saccade_context *context,
+                              const json_fields *saved, const tensor_store *tensors,
+                              const saccade_options *settings, const saccade_options *given);
 
 /* student.c. `trained_blocks` is as the option `train_blocks`. */
 saccade_status student_list_parameters(student *student, const saccade_context *context,

@@ -30,11 +30,12 @@ static int32_t token_count(const teacher *teacher)
 }
 
 saccade_status teacher_open(teacher *teacher, saccade_context *context, const char *folder,
-                            const vit_config *student, int32_t most_images)
+                            const saccade_options *limits, const vit_config *student,
+                            int32_t most_images)
 {
     const vit_config *config = &teacher->vit.config;
     TRY(engine_open(&teacher->engine, context));
-    TRY(vit_source_open(&teacher->source, &teacher->vit, context, folder));
+    TRY(vit_source_open(&teacher->source, &teacher->vit, context, folder, limits));
     if (config->class_count != student->class_count)
         return FAIL(SACCADE_ERROR_ARGUMENT,
                     "%s: a teacher of %d classes cannot teach %d; first train a model on these "

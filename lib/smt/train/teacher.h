@@ -22,7 +22,8 @@ typedef struct teacher {
 
 /* Checks that the teacher suits the student, and takes no memory on the backend yet. */
 saccade_status teacher_open(teacher *teacher, saccade_context *context, const char *folder,
-                            const vit_config *student, int32_t most_images);
+                            const saccade_options *limits, const vit_config *student,
+                            int32_t most_images);
 size_t teacher_size(teacher *teacher);
 saccade_status teacher_load(teacher *teacher, const samples *samples,
                             const saccade_options *progress);
