@@ -18,6 +18,7 @@ subdir('train')
 
 lib_include = include_directories('.')
 saccade_objects = static_library('saccade-objects', lib_sources,
+  c_args: get_option('fuzzer') ? ['-fsanitize=fuzzer-no-link'] : [],
   include_directories: [public_include, lib_include],
   dependencies: lib_deps,
   link_whole: cpu_library,

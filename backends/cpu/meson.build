@@ -31,6 +31,9 @@ endif
 # Once it has unrolled a loop, GCC may give two live arrays one stack slot. At -O1 and -O2 that made
 # layer norm's gradient wrong.
 kernel_flags = ['-ffp-contract=off'] + cc.get_supported_arguments('-fstack-reuse=none')
+if get_option('fuzzer')
+  kernel_flags += '-fno-sanitize=undefined' # with it, Clang takes minutes over each unrolled file
+endif
 kernel_sources = files('kernels/activation.c', 'kernels/arrays.c', 'kernels/head_group.c',
   'kernels/norm.c', 'kernels/product.c', 'kernels/quantize.c', 'kernels/saliency.c',
   'kernels/softmax.c', 'kernels/strassen.c', 'kernels/table.c')
