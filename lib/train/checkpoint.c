@@ -20,6 +20,7 @@ static uint64_t digest_of(const char *note)
 
 saccade_status saved_run_open(saved_run *saved, const char *folder, const saccade_options *limits)
 {
+    saved->limits = limits;
     char *path;
     TRY(path_join(folder, STATE_FILE, &path));
     const bool exists = faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) == 0;

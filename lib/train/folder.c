@@ -146,12 +146,12 @@ saccade_status check_model_is_from(const saved_run *saved, const char *folder)
 {
     const json_t *config = field(&saved->note, "config"), *smt = json_object_get(config, "model");
     json_fields found;
-    saccade_status status = fields_open(folder, "config.json", &found);
+    saccade_status status = fields_open(folder, "config.json", saved->limits, &found);
     if (status == SACCADE_OK && !json_equal(found.object, smt ? smt : config))
         status = FAIL(SACCADE_ERROR_IO,
                       "%s: is not what this run saved; move the model away, and then resume",
                       found.path);
-    else if (status != SACCADE_ERROR_MEMORY)
+    else if (status != SACCADE_ERROR_MEMORY && status != SACCADE_ERROR_LIMIT)
         status = SACCADE_OK; /* a missing or damaged one is mended */
     fields_close(&found);
     return status;
@@ -167,13 +167,27 @@ static saccade_status check_state(const saccade_trainer *trainer, const saved_ru
     return check_model_is_from(saved, trainer->folder);
 }
 
+/* A run must go on saving however long its history has grown. */
+static saccade_status lift_limits(saccade_options **limits)
+{
+    TRY(saccade_options_create(limits));
+    const saccade_option_info *info;
+    for (size_t i = 0; (info = saccade_option_at(i)); i++)
+        if (info->scopes & SACCADE_SCOPE_CHECKPOINT)
+            TRY(saccade_options_set_int(*limits, info->name, (int64_t)info->maximum));
+    return SACCADE_OK;
+}
+
 saccade_status check_folder(saccade_trainer *trainer)
 {
     if (!still_has_folder(trainer))
         return FAIL(SACCADE_ERROR_IO, "%s: the folder was moved or removed during the run",
                     trainer->folder);
     saved_run saved = {0};
-    saccade_status status = saved_run_open(&saved, trainer->folder);
+    saccade_options *limits;
+    saccade_status status = lift_limits(&limits);
+    if (status == SACCADE_OK)
+        status = saved_run_open(&saved, trainer->folder, limits);
     if (status == SACCADE_OK)
         status = check_state(trainer, &saved);
     else if (status == SACCADE_ERROR_FORMAT && trainer->saved_digest)
@@ -181,6 +195,7 @@ saccade_status check_folder(saccade_trainer *trainer)
     if (status == SACCADE_OK && saved.digest)
         trainer->saved_digest = saved.digest;
     saved_run_close(&saved);
+    saccade_options_destroy(limits);
     return status;
 }
 

@@ -90,7 +90,8 @@ saccade_status measure_accuracy(saccade_trainer *trainer, const uint32_t *indice
 typedef struct saved_run {
     tensor_store store;
     json_fields note;
-    uint64_t digest; /* never 0 */
+    uint64_t digest;               /* never 0 */
+    const saccade_options *limits; /* borrowed */
 } saved_run;
 
 saccade_status saved_run_open(saved_run *saved, const char *folder, const saccade_options *limits);
@@ -107,7 +108,7 @@ saccade_status write_json(const char *folder, const char *name, const json_t *va
 saccade_status claim_folder(saccade_trainer *trainer, bool resume);
 void release_folder(const saccade_trainer *trainer);
 /* These refuse a model, and any run or model, that someone else has put in the folder. */
-saccade_status check_model_is_from(const saved_run *saved, const char *folder, const saccade_options *limits);
+saccade_status check_model_is_from(const saved_run *saved, const char *folder);
 saccade_status check_folder(saccade_trainer *trainer);
 /* Of killed saves. */
 saccade_status remove_leftovers(const saccade_trainer *trainer);

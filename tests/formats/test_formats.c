@@ -164,7 +164,7 @@ static int model_version(const char *folder)
 static int state_version(const char *folder)
 {
     tensor_store store;
-    ASSERT_OK(tensor_store_open_file(&store, folder, "training.safetensors"));
+    ASSERT_OK(tensor_store_open_file(&store, folder, "training.safetensors", NULL));
     json_t *note = json_loads(store.files[0]->note, 0, NULL);
     tensor_store_close(&store);
     return version_in(note, NULL, "format_version");

@@ -1,6 +1,7 @@
 <abi-corpus version='2.1' soname='libsaccade.so.0'>
   <elf-function-symbols>
     <elf-symbol name='saccade_bytes_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='saccade_checkpoint_identify' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_checkpoint_kind' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_context_backend' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='saccade_context_create' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -309,6 +310,12 @@
     </function-decl>
     <function-decl name='saccade_checkpoint_kind' mangled-name='saccade_checkpoint_kind' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_checkpoint_kind'>
       <parameter type-id='80f4b756' name='folder'/>
+      <parameter type-id='4aafb922' name='kind'/>
+      <return type-id='84a68fbd'/>
+    </function-decl>
+    <function-decl name='saccade_checkpoint_identify' mangled-name='saccade_checkpoint_identify' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='saccade_checkpoint_identify'>
+      <parameter type-id='80f4b756' name='folder'/>
+      <parameter type-id='d142df4f' name='options'/>
       <parameter type-id='4aafb922' name='kind'/>
       <return type-id='84a68fbd'/>
     </function-decl>
