@@ -1,6 +1,7 @@
 #include "core/context.h"
 
 #include "core/error.h"
+#include "core/floats.h"
 #include "core/options.h"
 #include "core/registry.h"
 
@@ -38,6 +39,7 @@ static saccade_status open_device(saccade_context *context, const saccade_option
 
 saccade_status saccade_context_create(const saccade_options *options, saccade_context **context)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(context);
     *context = calloc(1, sizeof **context);
     if (!*context)

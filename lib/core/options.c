@@ -1,6 +1,7 @@
 #include "core/options.h"
 
 #include "core/error.h"
+#include "core/floats.h"
 
 #include <locale.h>
 #include <math.h>
@@ -120,6 +121,7 @@ saccade_status saccade_options_set_int(saccade_options *options, const char *nam
 
 saccade_status saccade_options_set_float(saccade_options *options, const char *name, double value)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(options);
     option_id id;
     TRY(find(name, &id));
@@ -149,6 +151,7 @@ saccade_status saccade_options_set_string(saccade_options *options, const char *
 
 saccade_status saccade_options_parse(saccade_options *options, const char *name, const char *text)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(options);
     REQUIRE(text);
     option_id id;
@@ -299,6 +302,7 @@ saccade_status check_limit(const saccade_options *options, option_id id, const c
 
 saccade_status report_progress(const saccade_options *options, int64_t done, int64_t total)
 {
+    USE_DEFAULT_FLOATS;
     if (options && options->progress && options->progress(options->progress_user, done, total))
         return FAIL(SACCADE_ERROR_CANCELLED, "cancelled");
     return SACCADE_OK;

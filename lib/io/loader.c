@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/file.h"
+#include "core/floats.h"
 #include "core/options.h"
 #include "io/dataset/dataset.h"
 
@@ -204,6 +205,7 @@ static saccade_status decode_round(saccade_loader *loader)
 
 saccade_status saccade_loader_next(saccade_loader *loader, saccade_image **image)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(image);
     *image = NULL;
     REQUIRE(loader);

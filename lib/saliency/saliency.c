@@ -1,4 +1,5 @@
 #include "core/error.h"
+#include "core/floats.h"
 #include "saliency/chain.h"
 
 #include <stdbool.h>
@@ -50,6 +51,7 @@ static void lay_out(void *chain, carver *carver)
 
 saccade_status saccade_saliency_run(saccade_saliency *chain, const saccade_image *image)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(chain);
     chain->has_run = false;
     REQUIRE(image);
@@ -68,6 +70,7 @@ saccade_status saccade_saliency_run(saccade_saliency *chain, const saccade_image
 saccade_status saccade_saliency_read(saccade_saliency *chain, int32_t stage, float *values,
                                      size_t count)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(chain);
     REQUIRE(values);
     if (stage < SACCADE_STAGE_LUMINANCE || stage > SACCADE_STAGE_MAP)

@@ -1,5 +1,6 @@
 #include "core/error.h"
 #include "core/finite.h"
+#include "core/floats.h"
 #include "core/options.h"
 #include "io/image/image.h"
 #include "saliency/chain.h"
@@ -163,6 +164,7 @@ saccade_status saccade_selector_select_batch(saccade_selector *selector,
                                              saccade_image *const *images, size_t image_count,
                                              int32_t count, int32_t *patches)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(selector);
     TRY(check_batch(selector->engine.context, images, image_count));
     if (image_count > 0)
@@ -217,6 +219,7 @@ static saccade_status score_map(saccade_selector *selector, const saccade_view *
 saccade_status saccade_selector_select_map(saccade_selector *selector, const saccade_view *map,
                                            int32_t count, int32_t *patches)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(selector);
     REQUIRE(map);
     REQUIRE(patches);

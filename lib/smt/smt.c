@@ -1,4 +1,5 @@
 #include "core/error.h"
+#include "core/floats.h"
 #include "core/idle.h"
 #include "core/options.h"
 #include "io/image/image.h"
@@ -40,6 +41,7 @@ static saccade_status load(saccade_smt *model, const char *folder, const saccade
 saccade_status saccade_smt_load(saccade_context *context, const char *folder,
                                 const saccade_options *options, saccade_smt **model)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(model);
     *model = NULL;
     REQUIRE(context);
@@ -139,6 +141,7 @@ static saccade_status classify(saccade_smt *model, saccade_image *const *images,
 saccade_status saccade_smt_classify(saccade_smt *model, saccade_image *const *images, size_t count,
                                     const saccade_options *options, saccade_result *result)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(result);
     result->count = 0;
     REQUIRE(model);
@@ -150,6 +153,7 @@ saccade_status saccade_smt_classify_patches(saccade_smt *model, saccade_image *c
                                             const int32_t *patch_counts,
                                             const saccade_options *options, saccade_result *result)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(result);
     result->count = 0;
     REQUIRE(model);
@@ -176,6 +180,7 @@ saccade_status saccade_smt_calibrate(saccade_smt *model, saccade_image *const *i
                                      const saccade_options *options, const char *path)
 {
     enum { LEAST_PHOTOS = 8 };
+    USE_DEFAULT_FLOATS;
     REQUIRE(model);
     REQUIRE(path);
     TRY(check_batch(model->context, images, count));
@@ -197,6 +202,7 @@ saccade_status saccade_smt_calibrate(saccade_smt *model, saccade_image *const *i
 saccade_status saccade_smt_prepare(const saccade_smt *model, const saccade_image *image,
                                    saccade_image **prepared)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(prepared);
     *prepared = NULL;
     REQUIRE(model);

@@ -1,5 +1,6 @@
 /* The picture of an episode, which is replayed through the public calls. */
 #include "core/error.h"
+#include "core/floats.h"
 #include "io/image/image.h"
 #include "tdfn/sensor.h"
 
@@ -204,6 +205,7 @@ saccade_status saccade_draw_fixations(saccade_tdfn *model, const saccade_image *
                                       const int32_t *fixations, size_t count,
                                       saccade_image **picture)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(picture);
     *picture = NULL;
     REQUIRE(model);

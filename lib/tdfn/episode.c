@@ -1,4 +1,5 @@
 #include "core/error.h"
+#include "core/floats.h"
 #include "tdfn/model.h"
 
 #include <saccade/episode.h>
@@ -29,6 +30,7 @@ struct episode_call {
 saccade_status saccade_episode_create(saccade_tdfn *model, const saccade_options *options,
                                       saccade_episode **episode)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(episode);
     *episode = NULL;
     REQUIRE(model);
@@ -83,6 +85,7 @@ static saccade_status run_on_lane(void *user, int32_t tile, int32_t worker, engi
 
 static saccade_status run_call(episode_call *call)
 {
+    USE_DEFAULT_FLOATS;
     return engine_parallel(&call->episode->viewer->engine, 1, run_on_lane, call);
 }
 
@@ -225,6 +228,7 @@ saccade_status saccade_episode_read(saccade_episode *episode, int32_t head, floa
 
 saccade_status saccade_episode_reconstruct(saccade_episode *episode, saccade_image **image)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(image);
     *image = NULL;
     REQUIRE(episode);

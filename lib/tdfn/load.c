@@ -1,5 +1,6 @@
 /* Opening a saved or a built-in TDFN. */
 #include "core/error.h"
+#include "core/floats.h"
 #include "core/options.h"
 #include "io/checkpoint/flat_file.h"
 #include "tdfn/built_in.h"
@@ -44,6 +45,7 @@ static saccade_status open_weights(const char *folder, const saccade_options *li
 
 saccade_status saccade_checkpoint_kind(const char *folder, int32_t *kind)
 {
+    USE_DEFAULT_FLOATS;
     return saccade_checkpoint_identify(folder, NULL, kind);
 }
 
@@ -92,6 +94,7 @@ saccade_status network_load(tdfn_network *network, engine *engine, const char *f
 saccade_status saccade_tdfn_load(saccade_context *context, const char *folder,
                                  const saccade_options *options, saccade_tdfn **model)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(model);
     *model = NULL;
     REQUIRE(context);

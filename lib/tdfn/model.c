@@ -1,6 +1,7 @@
 #include "tdfn/model.h"
 
 #include "core/error.h"
+#include "core/floats.h"
 #include "core/options.h"
 #include "io/loader.h"
 
@@ -106,6 +107,7 @@ saccade_status saccade_tdfn_classify(saccade_tdfn *model, saccade_image *const *
                                      size_t count, const saccade_options *options,
                                      saccade_result *result)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(result);
     result->count = 0;
     REQUIRE(model);
@@ -133,6 +135,7 @@ saccade_status saccade_tdfn_loader(const saccade_tdfn *model, const saccade_opti
 saccade_status saccade_tdfn_prepare(const saccade_tdfn *model, const saccade_image *image,
                                     saccade_image **prepared)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(prepared);
     *prepared = NULL;
     REQUIRE(model);

@@ -1,6 +1,7 @@
 /* Each part of the network, run by itself. */
 #include "core/error.h"
 #include "core/finite.h"
+#include "core/floats.h"
 #include "tdfn/model.h"
 
 typedef struct part_call part_call;
@@ -95,6 +96,7 @@ static saccade_status run_on_lane(void *user, int32_t tile, int32_t worker, engi
 
 static saccade_status run_part(saccade_tdfn *model, part_call call)
 {
+    USE_DEFAULT_FLOATS;
     TRY(take_viewer(model, &call.viewer));
     const saccade_status status = engine_parallel(&call.viewer->engine, 1, run_on_lane, &call);
     put_back_viewer(model, call.viewer);

@@ -1,5 +1,6 @@
 /* The training loop, and when it saves. */
 #include "core/error.h"
+#include "core/floats.h"
 #include "train/trainer.h"
 
 #include <inttypes.h>
@@ -7,6 +8,7 @@
 saccade_status saccade_trainer_save(saccade_trainer *trainer)
 {
     enum { PROBES = 8 };
+    USE_DEFAULT_FLOATS;
     REQUIRE(trainer);
     const size_t count = trainer->samples.training_count;
     double accuracy;
@@ -69,6 +71,7 @@ static saccade_status run_steps(saccade_trainer *trainer, const saccade_options 
 
 saccade_status saccade_trainer_run(saccade_trainer *trainer, const saccade_options *options)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(trainer);
     const saccade_status status = run_steps(trainer, options);
     if (status == SACCADE_ERROR_NUMERIC)

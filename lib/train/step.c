@@ -1,5 +1,6 @@
 /* Backward passes, updates and validation. */
 #include "core/error.h"
+#include "core/floats.h"
 #include "core/result.h"
 #include "train/trainer.h"
 
@@ -109,6 +110,7 @@ static saccade_status learn_from_host(saccade_trainer *trainer, samples *given,
 saccade_status saccade_trainer_backward(saccade_trainer *trainer, saccade_image *const *images,
                                         const int32_t *classes, size_t count, double *loss)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(trainer);
     TRY(check_steps_left(trainer));
     const tally before = trainer->pending.tally;
@@ -213,6 +215,7 @@ static saccade_status agree_on_rate(saccade_trainer *trainer, double learning_ra
 
 saccade_status saccade_trainer_update(saccade_trainer *trainer, double learning_rate)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(trainer);
     TRY(check_steps_left(trainer));
     TRY(agree_on_rate(trainer, learning_rate));

@@ -1,6 +1,7 @@
 #include "train/team.h"
 
 #include "core/error.h"
+#include "core/floats.h"
 
 /* A message counts the ranks with each status, and then has the values. */
 enum { STATUSES = SACCADE_ERROR_NUMERIC + 1, MESSAGE_SIZE = STATUSES + MOST_SHARED_VALUES };
@@ -24,6 +25,7 @@ void team_close(team *team, const engine *engine)
 
 saccade_status team_sum(const team *team, engine *engine, float *values, int64_t count)
 {
+    USE_DEFAULT_FLOATS;
     const team_settings *settings = &team->settings;
     if (settings->ranks == 1)
         return SACCADE_OK;

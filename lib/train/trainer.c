@@ -2,6 +2,7 @@
 #include "train/trainer.h"
 
 #include "core/error.h"
+#include "core/floats.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -140,6 +141,7 @@ saccade_status saccade_trainer_create(saccade_context *context, const saccade_da
                                       const char *folder, const saccade_options *options,
                                       saccade_trainer **trainer)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(trainer);
     *trainer = NULL;
     REQUIRE(context);
@@ -162,6 +164,7 @@ saccade_status saccade_trainer_plan(saccade_context *context, const saccade_data
                                     const char *folder, const saccade_options *options,
                                     size_t *backend_bytes, size_t *host_bytes)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(context);
     REQUIRE(dataset);
     REQUIRE(folder);
@@ -202,6 +205,7 @@ void saccade_trainer_destroy(saccade_trainer *trainer)
 
 double saccade_trainer_metric(const saccade_trainer *trainer, int32_t metric)
 {
+    USE_DEFAULT_FLOATS;
     if (!trainer)
         return NAN;
     const run_state *state = &trainer->state;
@@ -232,6 +236,7 @@ double saccade_trainer_metric(const saccade_trainer *trainer, int32_t metric)
 
 const char *saccade_trainer_phase(const saccade_trainer *trainer)
 {
+    USE_DEFAULT_FLOATS;
     return trainer ? trainer->learner->stage_at(trainer, latest_step(trainer)).name : NULL;
 }
 

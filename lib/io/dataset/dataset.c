@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "core/file.h"
+#include "core/floats.h"
 #include "core/options.h"
 #include "io/dataset/listing.h"
 #include "io/image/pixels.h"
@@ -93,6 +94,7 @@ static saccade_status read_dataset(saccade_dataset *dataset, const char *folder,
 saccade_status saccade_dataset_open(const char *folder, const saccade_options *options,
                                     saccade_dataset **dataset)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(dataset);
     *dataset = NULL;
     REQUIRE(folder);
@@ -239,6 +241,7 @@ saccade_status dataset_load(const saccade_dataset *dataset, size_t sample, const
 saccade_status saccade_dataset_image(const saccade_dataset *dataset, size_t sample,
                                      saccade_image **image)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(image);
     *image = NULL;
     REQUIRE(dataset);

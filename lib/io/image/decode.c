@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "core/file.h"
+#include "core/floats.h"
 #include "core/options.h"
 
 #include <stdlib.h>
@@ -144,6 +145,7 @@ saccade_status image_load(const char *path, int64_t max_pixels, const image_goal
 saccade_status saccade_image_decode(const void *bytes, size_t size, const saccade_options *options,
                                     saccade_image **image)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(image);
     *image = NULL;
     REQUIRE(bytes);
@@ -153,6 +155,7 @@ saccade_status saccade_image_decode(const void *bytes, size_t size, const saccad
 saccade_status saccade_image_load(const char *path, const saccade_options *options,
                                   saccade_image **image)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(image);
     *image = NULL;
     REQUIRE(path);

@@ -1,4 +1,5 @@
 #include "core/error.h"
+#include "core/floats.h"
 #include "io/image/image.h"
 #include "io/image/pixels.h"
 
@@ -66,6 +67,7 @@ static void paint_heat(uint8_t *pixel, float heat)
 saccade_status saccade_draw_heat_map(const saccade_image *image, const float *map, size_t count,
                                      saccade_image **picture)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(picture);
     *picture = NULL;
     REQUIRE(image);
@@ -136,6 +138,7 @@ static saccade_status check_patch_size(const saccade_image *image, int32_t patch
 saccade_status saccade_draw_patches(const saccade_image *image, int32_t patch_size,
                                     const int32_t *patches, size_t count, saccade_image **picture)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(picture);
     *picture = NULL;
     REQUIRE(image);
@@ -191,6 +194,7 @@ static void paint_coarsely(uint8_t *corner, int64_t stride, int64_t size, float 
 saccade_status saccade_draw_acuity(const saccade_image *image, int32_t patch_size,
                                    const float *acuity, size_t count, saccade_image **picture)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(picture);
     *picture = NULL;
     REQUIRE(image);

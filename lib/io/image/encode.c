@@ -1,4 +1,5 @@
 #include "core/error.h"
+#include "core/floats.h"
 #include "io/image/pixels.h"
 
 #include <png.h>
@@ -29,6 +30,7 @@ static saccade_status encode_packed(const saccade_image *image, uint8_t **bytes,
 
 saccade_status saccade_image_encode_png(const saccade_image *image, uint8_t **bytes, size_t *size)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(bytes);
     *bytes = NULL;
     REQUIRE(size);

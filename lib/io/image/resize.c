@@ -2,6 +2,7 @@
 #include "io/image/resize.h"
 
 #include "core/error.h"
+#include "core/floats.h"
 #include "io/image/image.h"
 #include "io/image/resize_pass.h"
 
@@ -76,6 +77,7 @@ saccade_status image_resize_window(const saccade_image *image, int32_t width, in
 saccade_status saccade_image_resize(const saccade_image *image, int32_t width, int32_t height,
                                     int32_t filter, saccade_image **resized)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(resized);
     *resized = NULL;
     REQUIRE(image);

@@ -1,5 +1,6 @@
 /* Images from the caller's own pixels. */
 #include "core/error.h"
+#include "core/floats.h"
 #include "io/image/image.h"
 #include "io/image/pixels.h"
 
@@ -90,6 +91,7 @@ static saccade_status narrow_samples(const saccade_view *view, uint8_t *pixels)
 
 static saccade_status convert_view(const saccade_view *view, saccade_image **image)
 {
+    USE_DEFAULT_FLOATS;
     uint8_t *pixels;
     TRY(image_allocate(view->width, view->height, view->format, image, &pixels));
     const saccade_status status = narrow_samples(view, pixels);
@@ -100,15 +102,23 @@ static saccade_status convert_view(const saccade_view *view, saccade_image **ima
     return status;
 }
 
+static saccade_status check_range(const saccade_view *view)
+{
+    USE_DEFAULT_FLOATS;
+    if (!isfinite(view->black) || !isfinite(view->white) || view->black >= view->white)
+        return FAIL(SACCADE_ERROR_ARGUMENT, "the view's black (%g) must be below its white (%g)",
+                    view->black, view->white);
+    return SACCADE_OK;
+}
+
 saccade_status saccade_image_from_view(const saccade_view *view, saccade_image **image)
 {
     REQUIRE(image);
     *image = NULL;
     TRY(check_anywhere(view));
     const bool wide = view->type != SACCADE_TYPE_U8;
-    if (wide && (!isfinite(view->black) || !isfinite(view->white) || view->black >= view->white))
-        return FAIL(SACCADE_ERROR_ARGUMENT, "the view's black (%g) must be below its white (%g)",
-                    view->black, view->white);
+    if (wide)
+        TRY(check_range(view));
     if (wide && view->device == SACCADE_DEVICE_HOST)
         return convert_view(view, image);
     *image = malloc(sizeof **image);
