@@ -4,8 +4,10 @@
 #include "ranks/ranks.h"
 #include "text.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 static const verb *const verbs[] = {&saliency_verb, &classify_verb, &eval_verb,  &calibrate_verb,
                                     &train_verb,    &bench_verb,    &fetch_verb, &info_verb};
@@ -55,12 +57,23 @@ static int run(int count, char *const *words)
     return EXIT_DONE;
 }
 
+/* A file that took the number of a closed stream would get the results or the messages. */
+static void hold_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+}
+
 int main(int count, char **words)
 {
+    hold_closed_streams();
     /* Whole lines, so that the messages of commands that share a log do not mix. */
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
-    /* A file size limit is then a failed write like any other. */
+    /* A file size limit and a closed pipe are then failed writes like any other. So a run is still
+     * saved when Ctrl-C also ends a `tee` that reads its log. */
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
     ranks_notice_launcher();
     const int status = run(count, words);
     /* Before leaving, since mpirun ends every rank as soon as one has failed. */

@@ -23,7 +23,7 @@ static bool find_folder(const char *name, char folder[PATH_MAX])
     if (!hub_id_valid(name))
         return FAIL("%s: not a folder (%s), and not a hub id such as " DEFAULT_MODEL, name,
                     strerror(cause));
-    return hub_fetch(name, "is not a folder, and could not be fetched", folder);
+    return hub_fetch(name, false, "is not a folder, and could not be fetched", folder);
 }
 
 bool model_find(const char *name, const saccade_options *limits, char folder[PATH_MAX],

@@ -34,18 +34,41 @@ static void remove_if_interrupted(const char *path)
     }
 }
 
+/* A symbolic link stays, and the file that it leads to is replaced, or made. Call this only once
+ * stat has followed the links, so that the system has had its say on them. */
+static bool find_target(const char *path, char target[PATH_MAX])
+{
+    enum { MOST_LINKS = 40 };
+    if (!format_path(target, "%s", path))
+        return false;
+    for (int links = 0; links < MOST_LINKS; links++) {
+        char link[PATH_MAX] = "", before[PATH_MAX];
+        if (readlink(target, link, sizeof link - 1) < 0)
+            return true;
+        const char *slash = link[0] == '/' ? NULL : strrchr(target, '/');
+        snprintf(before, sizeof before, "%.*s", slash ? (int)(slash + 1 - target) : 0, target);
+        if (!format_path(target, "%s%s", before, link))
+            return false;
+    }
+    errno = ELOOP;
+    return FAIL_IO(path);
+}
+
 bool output_possible(const char *path)
 {
     struct stat facts;
     if (stat(path, &facts) == 0) {
         errno = EISDIR;
-        return (!S_ISDIR(facts.st_mode) && access(path, W_OK) == 0) || FAIL_IO(path);
-    }
-    if (errno != ENOENT)
+        if (S_ISDIR(facts.st_mode) || access(path, W_OK) != 0)
+            return FAIL_IO(path);
+        if (!S_ISREG(facts.st_mode))
+            return true;
+    } else if (errno != ENOENT) {
         return FAIL_IO(path);
-    char copy[PATH_MAX];
-    return format_path(copy, "%s", path) &&
-           (access(dirname(copy), W_OK | X_OK) == 0 || FAIL_IO(path));
+    }
+    char target[PATH_MAX];
+    return find_target(path, target) &&
+           (access(dirname(target), W_OK | X_OK) == 0 || FAIL_IO(path));
 }
 
 static mode_t new_file_mode(void)
@@ -64,8 +87,9 @@ bool output_open(output *file, const char *path)
         file->stream = fopen(path, "wbe");
         return file->stream || FAIL_IO(path);
     }
-    /* A symbolic link stays, and the file that it leads to is replaced. */
-    if (!realpath(path, file->target) && !format_path(file->target, "%s", path))
+    if (!exists && errno != ENOENT)
+        return FAIL_IO(path);
+    if (!find_target(path, file->target))
         return false;
     const char *slash = strrchr(file->target, '/');
     const int longest_name = 200; /* leaves room for the suffix */
@@ -91,13 +115,26 @@ void output_abandon(output *file)
     atomic_store(&unfinished, NULL);
 }
 
+/* Some folders can be written but not read, and some file systems have nothing to do. */
+static bool rename_durably(output *file)
+{
+    if (rename(file->temporary, file->target) != 0)
+        return false;
+    const int folder = open(dirname(file->target), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return errno == EACCES;
+    const bool synced = fsync(folder) == 0 || errno == EINVAL;
+    close(folder);
+    return synced;
+}
+
 bool output_finish(output *file)
 {
     const bool direct = !file->temporary[0];
     bool done = fflush(file->stream) == 0 && !ferror(file->stream) &&
                 (direct || fsync(fileno(file->stream)) == 0);
     if (done) {
-        done = fclose(file->stream) == 0 && (direct || rename(file->temporary, file->target) == 0);
+        done = fclose(file->stream) == 0 && (direct || rename_durably(file));
         file->stream = NULL;
     }
     if (!done) {

@@ -46,7 +46,4 @@ def command_environment() -> dict[str, str]:
 
 def run_command() -> None:
     """Becomes the `saccade` command."""
-    import signal
-
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, which exec would pass on
     os.execve(command_path(), ["saccade", *sys.argv[1:]], command_environment())

@@ -1,4 +1,5 @@
-/* Downloads one file into the cache's blobs, where it appears only once it has been checked. */
+/* Puts one file in the cache's snapshot, where it appears only once it has been checked. A sound
+ * copy is not downloaded again. */
 #ifndef SACCADE_COMMAND_BLOB_H
 #define SACCADE_COMMAND_BLOB_H
 

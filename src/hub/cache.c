@@ -101,24 +101,26 @@ file_state cache_state(const cache *store, const char *name)
 {
     char path[PATH_MAX];
     struct stat facts;
-    if (cache_path(store, name, path) && stat(path, &facts) == 0 && S_ISREG(facts.st_mode))
+    if (cache_path(store, name, path) && stat(path, &facts) == 0 && S_ISREG(facts.st_mode) &&
+        facts.st_size > 0)
         return FILE_PRESENT;
     return absent_path(store, name, path) && access(path, F_OK) == 0 ? FILE_ABSENT : FILE_UNKNOWN;
 }
 
-bool cache_link(const cache *store, const char *name, const char *etag)
+bool cache_link(const cache *store, const char *name, const char *blob)
 {
-    char path[PATH_MAX], blob[PATH_MAX];
-    if (!cache_path(store, name, path) || !format_path(blob, "../../blobs/%s", etag) ||
+    char path[PATH_MAX], target[PATH_MAX];
+    if (!cache_path(store, name, path) || !format_path(target, "../../blobs/%s", blob) ||
         !make_parents(path))
         return false;
-    /* Another fetch may have made the link already, or an old one may lead nowhere. */
+    /* Another fetch may have made the link already, or something damaged may be there. */
     for (int attempt = 0; attempt < 2; attempt++) {
-        if (symlink(blob, path) == 0)
+        if (symlink(target, path) == 0)
             return true;
         if (errno != EEXIST)
             break;
-        if (cache_state(store, name) == FILE_PRESENT)
+        char found[PATH_MAX] = "";
+        if (readlink(path, found, sizeof found - 1) > 0 && strcmp(found, target) == 0)
             return true;
         unlink(path);
     }

@@ -39,7 +39,7 @@ bool cache_open(cache *store, const char *id);
 /* These concern the snapshot of `store->commit`, whose folder is the path of a NULL name. */
 bool cache_path(const cache *store, const char *name, char path[PATH_MAX]);
 file_state cache_state(const cache *store, const char *name);
-bool cache_link(const cache *store, const char *name, const char *etag);
+bool cache_link(const cache *store, const char *name, const char *blob);
 bool cache_mark_absent(const cache *store, const char *name);
 bool cache_set_main(const cache *store);
 

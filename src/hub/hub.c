@@ -36,28 +36,22 @@ bool hub_id_valid(const char *id)
            (!id[first] || is_id_part(id + first + 1, strlen(id + first + 1)));
 }
 
-static bool store_file(const walk *at, const remote_file *file)
-{
-    return blob_fetch(&at->store, at->client, file) &&
-           cache_link(&at->store, file->name, file->etag);
-}
-
 /* FILE_UNKNOWN is a failure, and so is the lack of a required file. */
 static file_state obtain(const walk *at, const char *name, bool required)
 {
-    const file_state known = cache_state(&at->store, name);
-    if (known == FILE_PRESENT || !at->client)
-        return known;
+    if (!at->client)
+        return cache_state(&at->store, name);
     remote_file file;
     if (!http_describe(at->client, at->store.commit, name, required, &file))
         return FILE_UNKNOWN;
-    if (!file.exists)
-        return cache_mark_absent(&at->store, name) ? FILE_ABSENT : FILE_UNKNOWN;
     if (file.commit[0] && strcmp(file.commit, at->store.commit) != 0) {
         report("%s: the hub gave commit %s for %s", name, file.commit, at->store.commit);
         return FILE_UNKNOWN;
     }
-    return store_file(at, &file) ? FILE_PRESENT : FILE_UNKNOWN;
+    if (file.exists)
+        return blob_fetch(&at->store, at->client, &file) ? FILE_PRESENT : FILE_UNKNOWN;
+    /* A 404 that names no commit may be a proxy's passing fault, so it is not remembered. */
+    return !file.commit[0] || cache_mark_absent(&at->store, name) ? FILE_ABSENT : FILE_UNKNOWN;
 }
 
 static json_t *read_json(const walk *at, const char *name)
@@ -78,6 +72,14 @@ static bool is_timm(const walk *at)
     return timm;
 }
 
+static bool obtain_preprocessor(const walk *at)
+{
+    if (obtain(at, PREPROCESSOR, false) == FILE_UNKNOWN)
+        return false;
+    return cache_state(&at->store, PREPROCESSOR) != FILE_UNKNOWN ||
+           FAIL(PREPROCESSOR ": the hub did not send it, and the model cannot run without it");
+}
+
 static bool obtain_shard(const walk *at, const char *name)
 {
     if (name && is_plain_name(name) && text_has_extension(name, ".safetensors"))
@@ -89,21 +91,22 @@ static bool obtain_shards(const walk *at)
 {
     json_t *index = read_json(at, INDEX), *map = json_object_get(index, "weight_map");
     bool complete = json_object_size(map) > 0 || (at->client && FAIL(INDEX ": no weight_map"));
+    json_t *obtained = allocated(json_object());
     for (void *entry = json_object_iter(map); entry && complete;
-         entry = json_object_iter_next(map, entry))
-        complete = obtain_shard(at, json_string_value(json_object_iter_value(entry)));
+         entry = json_object_iter_next(map, entry)) {
+        const char *name = json_string_value(json_object_iter_value(entry));
+        complete = json_object_get(obtained, name) || obtain_shard(at, name);
+        json_object_set_new(obtained, name, json_true());
+    }
+    json_decref(obtained);
     json_decref(index);
     return complete;
 }
 
 static bool obtain_weights(const walk *at)
 {
-    if (cache_state(&at->store, WEIGHTS) == FILE_PRESENT)
-        return true;
-    if (cache_state(&at->store, INDEX) == FILE_PRESENT)
-        return obtain_shards(at);
     file_state state = obtain(at, WEIGHTS, false);
-    if (state != FILE_ABSENT)
+    if (state == FILE_PRESENT || (state == FILE_UNKNOWN && at->client))
         return state == FILE_PRESENT;
     state = obtain(at, INDEX, false);
     if (state == FILE_ABSENT && at->client)
@@ -112,10 +115,9 @@ static bool obtain_weights(const walk *at)
 }
 
 /* The weights come last, so that a snapshot with only some of its files cannot be loaded. */
-static bool obtain_model(const walk *at)
+static bool obtain_all_but_config(const walk *at)
 {
-    return obtain(at, CONFIG, true) == FILE_PRESENT &&
-           (is_timm(at) || obtain(at, PREPROCESSOR, false) != FILE_UNKNOWN) && obtain_weights(at);
+    return (is_timm(at) || obtain_preprocessor(at)) && obtain_weights(at);
 }
 
 static bool is_offline(void)
@@ -135,15 +137,19 @@ static bool download_model(walk *at)
         return FAIL("the hub gave no usable commit ('%s'); check HF_ENDPOINT and any proxy",
                     config.commit);
     memcpy(at->store.commit, config.commit, sizeof at->store.commit);
-    return store_file(at, &config) && obtain_model(at) && cache_set_main(&at->store);
+    return blob_fetch(&at->store, at->client, &config) && obtain_all_but_config(at) &&
+           cache_set_main(&at->store);
 }
 
-static bool fetch(const char *id, char folder[PATH_MAX])
+static bool fetch(const char *id, bool update, char folder[PATH_MAX])
 {
     walk at = {.client = NULL};
     if (!cache_open(&at.store, id))
         return false;
-    if (at.store.commit[0] && obtain_model(&at))
+    if (update && is_offline())
+        return FAIL("HF_HUB_OFFLINE is set");
+    if (!update && at.store.commit[0] && cache_state(&at.store, CONFIG) == FILE_PRESENT &&
+        obtain_all_but_config(&at))
         return cache_path(&at.store, NULL, folder);
     if (is_offline())
         return FAIL("HF_HUB_OFFLINE is set, and there is no complete copy in %s", at.store.folder);
@@ -154,12 +160,12 @@ static bool fetch(const char *id, char folder[PATH_MAX])
     return done && cache_path(&at.store, NULL, folder);
 }
 
-bool hub_fetch(const char *id, const char *failure, char folder[PATH_MAX])
+bool hub_fetch(const char *id, bool update, const char *failure, char folder[PATH_MAX])
 {
     char subject[512];
     snprintf(subject, sizeof subject, "%s %s", id, failure);
     report_subject(subject);
-    const bool done = fetch(id, folder);
+    const bool done = fetch(id, update, folder);
     report_subject(NULL);
     return done;
 }

@@ -9,7 +9,7 @@
 bool hub_id_valid(const char *id);
 
 /* Gives the folder of a model with a valid id, and downloads only if the cache lacks part of it.
- * Messages start with the id and `failure`. */
-bool hub_fetch(const char *id, const char *failure, char folder[PATH_MAX]);
+ * With `update` it asks the hub in any case. Messages start with the id and `failure`. */
+bool hub_fetch(const char *id, bool update, const char *failure, char folder[PATH_MAX]);
 
 #endif

@@ -41,8 +41,6 @@ static void catch_interruptions(void)
         if (sigaction(signals[i], NULL, &previous) == 0 && previous.sa_handler != SIG_IGN)
             sigaction(signals[i], &noting, NULL);
     }
-    /* Ctrl-C also ends a `tee` that reads the log, and the run must still be saved. */
-    signal(SIGPIPE, SIG_IGN);
 }
 
 static double metric(const training *task, int32_t which)

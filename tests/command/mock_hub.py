@@ -3,6 +3,7 @@
 import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import TCPServer
 
 MODEL = "owner/model"
 
@@ -54,12 +55,16 @@ class Handler(BaseHTTPRequestHandler):
         token = self.headers["Authorization"]
         hub.requests.append((is_cdn, self.command, self.path, token))
         place, revision, name = self.path.rsplit("/", 2)
+        if not is_cdn and (detour := hub.detours.get((self.command, name))):
+            return self.reply(302, {"Location": detour + self.path})
+        if name in hub.lost:
+            return self.reply(404, {})
         commit = hub.main if revision == "main" else revision
         if place == "/owner/renamed/resolve":
             return self.reply(307, {"Location": f"/{MODEL}/resolve/{revision}/{name}"})
         known = place in (f"/{MODEL}/resolve", "/files")
         if not is_cdn and (not known or (hub.token and token != f"Bearer {hub.token}")):
-            return self.reply(401, {})
+            return self.reply(401, {"WWW-Authenticate": "Bearer"})
         data = hub.commits.get(commit, {}).get(name)
         if data is None:
             return self.reply(404, {"X-Repo-Commit": commit})
@@ -82,17 +87,21 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Server(ThreadingHTTPServer):
-    def __init__(self, hub):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, hub, address=("127.0.0.1", 0)):
+        super().__init__(address, Handler)
         self.hub = hub
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def server_bind(self):
+        TCPServer.server_bind(self)  # without HTTPServer's look-up of the address's name
+        self.server_port = self.server_address[1]
 
     def handle_error(self, request, address):
         """Clients hang up in many of the tests."""
 
 
 class MockHub:
-    def __init__(self, files):
+    def __init__(self, files, address=("127.0.0.1", 0)):
         self.main = "a" * 40
         self.next_main = None  # main moves here once it has been asked for
         self.files = files
@@ -100,10 +109,12 @@ class MockHub:
         self.token = None
         self.redirects = True
         self.faults, self.etags, self.claimed_commits = {}, {}, {}  # by file name
+        self.detours = {}  # (method, file name): another endpoint
+        self.lost = set()  # names that get the bare 404 of a proxy
         self.requests = []  # (to the CDN, method, path, authorization)
         self.stalled, self.resume = threading.Event(), threading.Event()
-        self.front, self.cdn = Server(self), Server(self)
-        self.endpoint = f"http://127.0.0.1:{self.front.server_port}"
+        self.front, self.cdn = Server(self, address), Server(self)
+        self.endpoint = f"http://{address[0]}:{self.front.server_port}"
 
     def downloads(self):
         return [

@@ -7,6 +7,7 @@ import json
 import os
 import pty
 import random
+import resource
 import struct
 import subprocess
 import tempfile
@@ -50,6 +51,11 @@ def write_idx(folder, prefix, side, pictures, labels, suffix=""):
     for name, data in (("images-idx3", images), ("labels-idx1", classes)):
         path = folder / f"{prefix}-{name}-ubyte{suffix}"
         path.write_bytes(gzip.compress(data) if suffix else data)
+
+
+def room_for(size):
+    """A preexec_fn under which no file grows past `size` bytes, as on a disk that is full."""
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
 def png_size(path):

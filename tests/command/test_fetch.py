@@ -1,11 +1,12 @@
 import json
+import os
 import shutil
 import signal
 import socket
 import unittest
 
 from mock_hub import MODEL, MockHub, etag_of
-from support import CAT, VIT, CommandTest
+from support import CAT, VIT, CommandTest, room_for
 
 CONFIG, PREPROCESSOR, WEIGHTS = "config.json", "preprocessor_config.json", "model.safetensors"
 INDEX = "model.safetensors.index.json"
@@ -30,8 +31,8 @@ class HubTest(CommandTest):
         self.wanted |= {name: name.encode() * 100 for name in SHARDS}
         self.hub.files |= self.wanted
 
-    def assert_fetches(self):
-        out, _ = self.saccade("fetch", MODEL)
+    def assert_fetches(self, *flags):
+        out, _ = self.saccade("fetch", MODEL, *flags)
         self.assertEqual(out, f"{self.snapshot}\n")
         self.assertEqual({p.name: p.read_bytes() for p in self.snapshot.iterdir()}, self.wanted)
         self.assertEqual(list(self.repo.rglob("*.incomplete")), [])
@@ -215,6 +216,34 @@ class BrokenDownloads(HubTest):
         self.assertEqual(self.hub.downloads().count(WEIGHTS), 1)
         self.assert_cached()
 
+    def test_full_disk(self):
+        for room in (100, len(self.wanted[WEIGHTS]) // 2, len(self.wanted[WEIGHTS]) - 1):
+            self.assertIn("File too large", self.error("fetch", MODEL, preexec_fn=room_for(room)))
+            self.assertEqual(list(self.repo.rglob("*.incomplete")), [])
+            self.assert_incomplete()
+        self.assert_fetches()
+
+    def test_closed_streams_do_not_reach_a_file(self):
+        self.hub.files[WEIGHTS] = self.wanted[WEIGHTS] = bytes(10**6)  # enough to be announced
+        self.saccade("fetch", MODEL, status=1, preexec_fn=lambda: os.closerange(0, 3))
+        locks = [path.read_text() for path in self.folder.rglob("*.lock")]
+        self.assertEqual(locks, ["", "", ""])
+        self.assert_cached()
+
+    def test_a_proxys_404_is_not_remembered(self):
+        for name in (PREPROCESSOR, WEIGHTS):
+            self.hub.lost = {name}
+            self.assertIn(name, self.error("fetch", MODEL))
+            self.assertEqual(list(self.repo.glob(f".no_exist/*/{name}")), [])
+            self.assert_incomplete()
+        self.hub.lost = set()
+        self.assert_fetches()
+
+    def test_one_etag_for_two_files(self):
+        self.use_shards()
+        self.hub.etags = dict.fromkeys(SHARDS, "6593f1c0-c80")  # a time and a size
+        self.assert_fetches()
+
     def test_no_safetensors(self):
         del self.hub.files[WEIGHTS]
         self.assertIn("no model.safetensors", self.error("fetch", MODEL))
@@ -234,6 +263,51 @@ class BrokenDownloads(HubTest):
         self.assertEqual(self.hub.requests, [])
 
 
+class Updates(HubTest):
+    def test_the_old_model_stays_until_the_new_one_is_whole(self):
+        self.assert_fetches()
+        newer = {name: data + b" " for name, data in self.wanted.items()}
+        self.hub.main = "b" * 40
+        self.hub.commits[self.hub.main] = newer
+        self.assert_cached()
+        for name, fault in ((CONFIG, 503), (PREPROCESSOR, "corrupt"), (WEIGHTS, "cut")):
+            self.hub.faults = {name: fault}
+            self.assertIn(name, self.error("fetch", MODEL, "--update"))
+            self.assert_cached()
+        self.hub.faults = {WEIGHTS: "stall"}
+        process = self.start("fetch", MODEL, "--update")
+        self.assertTrue(self.hub.stalled.wait(60))
+        process.kill()
+        process.wait()
+        self.assertEqual(self.facts(MODEL)["folder"], str(self.snapshot))
+        self.hub.faults.clear()
+        self.snapshot, self.wanted = self.snapshot.with_name(self.hub.main), newer
+        self.assert_fetches("--update")
+        self.assert_cached()
+        self.env["HF_HUB_OFFLINE"] = "1"
+        self.assertIn("HF_HUB_OFFLINE", self.error("fetch", MODEL, "--update"))
+
+    def test_only_damaged_files_are_downloaded_again(self):
+        self.use_shards()
+        self.assert_fetches()
+        for name, data in self.wanted.items():
+            for damaged in (data[:-1], data[::-1]):
+                (self.snapshot / name).write_bytes(damaged)
+                self.hub.requests.clear()
+                self.assert_fetches("--update")
+                self.assertEqual(self.hub.downloads(), [name])
+        asked = [path for _, method, path, _ in self.hub.requests if method == "HEAD"]
+        self.assertEqual(len(asked), len(set(asked)))
+
+    def test_an_empty_file_is_not_taken_for_whole(self):
+        self.assert_fetches()
+        for name in self.wanted:
+            (self.snapshot / name).unlink()
+            (self.snapshot / name).touch()  # as a copy of the cache to a full disk leaves it
+            self.assert_incomplete()
+            self.assert_fetches()
+
+
 class Guards(HubTest):
     def test_token_stays_with_the_hub(self):
         self.hub.token = "test-token"
@@ -243,6 +317,30 @@ class Guards(HubTest):
         self.assert_fetches()
         seen = {(is_cdn, token) for is_cdn, _, _, token in self.hub.requests}
         self.assertEqual(seen, {(False, "Bearer test-token"), (True, None)})
+
+    def test_token_follows_no_redirect_to_another_host_or_port(self):
+        self.hub.token = self.env["HF_TOKEN"] = "test-token"
+        for address in (("127.0.0.1", 0), ("127.0.0.2", self.hub.front.server_port)):
+            other = MockHub(self.hub.files, address)
+            self.addCleanup(other.close)
+            for method in ("HEAD", "GET"):
+                shutil.rmtree(self.repo, ignore_errors=True)
+                self.hub.detours = {(method, name): other.endpoint for name in self.wanted}
+                other.token = self.hub.token  # so that it asks for one
+                message = self.error("fetch", MODEL)
+                self.assertIn("401", message)
+                other.token = None
+                self.assertNotIn("test-token", message + "".join(self.saccade("fetch", MODEL)))
+            self.assertEqual({token for *_, token in other.requests}, {None})
+        for path in self.folder.rglob("*"):
+            self.assertFalse(path.is_file() and b"test-token" in path.read_bytes())
+
+    def test_redirect_to_a_file_is_refused(self):
+        planted = self.folder / MODEL / "resolve" / self.hub.main
+        shutil.copytree(VIT, planted)
+        self.hub.detours = {("GET", CONFIG): f"file://{self.folder}"}
+        self.assertRegex(self.error("fetch", MODEL), f"{CONFIG}: .*file")
+        self.assertFalse(self.snapshot.exists())
 
     def test_token_of_two_lines_is_refused_and_not_shown(self):
         self.env["HF_TOKEN"] = "first\nsecond"

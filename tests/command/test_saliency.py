@@ -1,8 +1,7 @@
 import os
-import resource
 import unittest
 
-from support import CAT, CommandTest, png_size, read_npy, write_png
+from support import CAT, CommandTest, png_size, read_npy, room_for, write_png
 
 STAGES = ["luminance", "contrast", "laplace", "cosine", "sine", "eccentricity", "map"]
 
@@ -60,12 +59,9 @@ class Saliency(CommandTest):
         self.assertEqual(photo.read_bytes(), before)
 
     def test_failed_write_keeps_the_old_file(self):
-        def limit_file_size():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-
         for name in ("map.npy", "map.png"):
             (self.folder / name).write_text("old")
-            message = self.error("saliency", CAT, "-o", name, preexec_fn=limit_file_size)
+            message = self.error("saliency", CAT, "-o", name, preexec_fn=room_for(1000))
             self.assertIn(f"{name}: File too large", message)
             self.assertEqual((self.folder / name).read_text(), "old")
         self.assertEqual(self.names(), ["map.npy", "map.png"])
@@ -80,6 +76,26 @@ class Saliency(CommandTest):
         self.saccade("saliency", CAT, "-o", link)
         self.assertTrue(link.is_symlink())
         self.assertEqual((png_size(real), real.stat().st_mode & 0o777), ((451, 300), 0o600))
+
+    def test_dangling_link_is_followed(self):
+        (self.folder / "maps").mkdir()
+        links = {"out.png": "maps/next.png", "maps/next.png": "../maps/map.png"}
+        links |= {"lost.png": "absent/map.png", "loop.png": "loop.png"}
+        for name, target in links.items():
+            (self.folder / name).symlink_to(target)
+        self.saccade("saliency", self.photo("a.png"), "-o", "out.png")
+        self.assertEqual(png_size(self.folder / "maps/map.png"), (45, 31))
+        for name in ("lost.png", "loop.png"):
+            self.assertIn(name, self.error("saliency", "a.png", "-o", name))
+        self.assertTrue(all((self.folder / name).is_symlink() for name in links))
+
+    @unittest.skipIf(os.geteuid() == 0, "root can write anywhere")
+    def test_read_only_folder_fails_before_the_work(self):
+        self.photo("shut/old.png")
+        (self.folder / "shut").chmod(0o555)
+        (self.folder / "bad.png").write_text("never read")
+        for name in ("shut/old.png", "shut/new.png"):
+            self.assertIn(f"{name}: Permission", self.error("saliency", "bad.png", "-o", name))
 
     def test_pipe_is_written_not_replaced(self):
         pipe = self.folder / "pipe.npy"

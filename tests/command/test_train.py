@@ -9,7 +9,7 @@ import signal
 import time
 import unittest
 
-from support import DIGIT, VIT, CommandTest, png_size, write_idx, write_png
+from support import DIGIT, VIT, CommandTest, png_size, room_for, write_idx, write_png
 
 SIDE = 8
 TINY = (
@@ -174,6 +174,27 @@ class Settings(Training):
         (self.folder / "out/training.safetensors").unlink()
         self.assertIn("no run to resume", self.error(*words, "--resume"))
         self.assertEqual(self.weights(), before["model.safetensors"])
+
+    def test_the_start_model_and_the_teacher_are_never_overwritten(self):
+        before = {path.name: path.read_bytes() for path in VIT.iterdir()}
+        shutil.copytree(VIT, self.folder / "out")
+        (self.folder / "link").symlink_to("out")
+        taught = [f"--model={VIT}", "--teacher=./out", "--distill=1", "--head=keep"]
+        for flags in (["--model=./out"], taught):
+            for output in (["link/"], ["data/../out", "--resume"]):
+                self.assertIn("already holds", self.error("train", "data", *flags, "-o", *output))
+        self.assertEqual(self.contents(), before)
+
+    def test_full_disk(self):
+        words = ("train", "data", "-o", "out", *TINY, "--epochs=1", "--resume")
+        message = self.error(*words, preexec_fn=room_for(5000))
+        self.assertIn("out/training.safetensors: File too large", message)
+        self.assertNotIn("epoch", message)
+        self.assertEqual(self.names(), ["data"])
+        self.saccade(*words)
+        before = self.contents()
+        self.assertIn("File too large", self.error(*words, preexec_fn=room_for(5000)))
+        self.assertEqual(self.contents(), before)
 
     def test_nan_loss_leaves_a_model_that_classifies(self):
         message = self.error("train", "data", "-o", "out", *TINY, "--learning-rate=1e30")

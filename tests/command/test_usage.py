@@ -1,7 +1,8 @@
+import os
 import re
 import unittest
 
-from support import CAT, VIT, CommandTest
+from support import CAT, VIT, CommandTest, room_for
 
 VERBS = ["saliency", "classify", "eval", "calibrate", "train", "bench", "fetch", "info"]
 
@@ -80,9 +81,30 @@ class Usage(CommandTest):
         self.assertRegex(out, r"^--odd.png: .*\n.*%.*\n$")
 
     def test_failed_write_to_standard_output(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
         with open("/dev/full", "w") as full:
-            for words in (["--help"], ["info"], ["classify", CAT, "--model", VIT, "--json"]):
-                self.assertEqual(self.error(*words, stdout=full).count("standard output"), 1)
+            for cause, settings in {
+                "No space left": {"stdout": full},
+                "Broken pipe": {"stdout": writer},
+                "Bad file descriptor": {"preexec_fn": lambda: os.close(1)},
+            }.items():
+                for words in (["--help"], ["info"], ["classify", CAT, "--model", VIT, "--json"]):
+                    message = self.error(*words, **settings)
+                    self.assertRegex(message, f"^saccade: .* standard output: {cause}.*\n$")
+
+    def test_full_disk_keeps_an_old_picture_or_calibration(self):
+        photos = [self.photo(f"{seed}.png", seed) for seed in range(8)]
+        for name, words in {
+            "seen.png": ("classify", photos[0], "--model", VIT, "--picture"),
+            "fit.json": ("calibrate", *photos, "--model", VIT, "--budget=0.8", "-o"),
+        }.items():
+            self.saccade(*words, name)
+            before = (self.folder / name).read_bytes(), self.names()
+            _, message = self.saccade(*words, name, status=1, preexec_fn=room_for(50))
+            self.assertIn(f"{name}: File too large", message)
+            self.assertEqual(((self.folder / name).read_bytes(), self.names()), before)
 
 
 if __name__ == "__main__":

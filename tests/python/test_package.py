@@ -7,6 +7,7 @@ import sys
 import threading
 
 import libsaccade as sc
+import numpy as np
 import pytest
 from common import CAT, ROOT, VIT, hub_files, python
 from libsaccade import _arrays, _episode, _image, _load, _native, _options, _smt, _tdfn, _trainer
@@ -105,6 +106,24 @@ def test_a_hub_id_is_fetched_once(hub, model, capfd):
     with pytest.raises(sc.ArgumentError, match="not a hub id"):
         sc.fetch("--help")
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_broken_download_is_never_loaded(hub, monkeypatch):
+    for fault in ("cut", "corrupt"):
+        hub.faults["model.safetensors"] = fault
+        with pytest.raises(sc.FileError, match=r"owner/model.*model\.safetensors"):
+            sc.load("owner/model")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    with pytest.raises(sc.FileError, match="no complete copy"):
+        sc.load("owner/model")
+
+
+def test_training_spares_the_cache(hub):
+    snapshot = sc.fetch("owner/model")
+    data = np.zeros((2, 8, 8, 3), np.uint8), [0, 1]
+    with pytest.raises(sc.FileError, match="Hugging Face's cache"):
+        sc.train(data, snapshot, start="owner/model", resume=True)
+    assert {path.name: path.read_bytes() for path in snapshot.iterdir()} == hub_files()
 
 
 def test_a_download_shows_its_progress_on_a_terminal(hub, monkeypatch):
