@@ -4,7 +4,6 @@
 #include "core/error.h"
 #include "io/dataset/dataset.h"
 
-#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,23 +11,21 @@
 enum { MOST_CLASSES = 65536 };
 
 typedef struct spelling {
-    const char *text;
-    char *composed;
+    label_forms forms;
+    size_t sample; /* the first that has it */
 } spelling;
 
 /* Names come last, and with them digits too many to be read as a number. */
 static int64_t rank_of(const spelling *label)
 {
-    const int64_t number = dataset_class_number(label->text);
+    const int64_t number = dataset_class_number(label->forms.plain);
     return number < 0 ? INT64_MAX : number;
 }
 
 static int compare_classes(const spelling *a, const spelling *b)
 {
     const int64_t first = rank_of(a), second = rank_of(b);
-    if (first == INT64_MAX && second == INT64_MAX)
-        return strcmp(a->composed, b->composed);
-    return (first > second) - (first < second);
+    return first == second ? strcmp(a->forms.plain, b->forms.plain) : first > second ? 1 : -1;
 }
 
 /* A class's shortest spelling comes first. */
@@ -36,23 +33,63 @@ static int compare_spellings(const void *left, const void *right)
 {
     const spelling *a = left, *b = right;
     const int order = compare_classes(a, b);
-    const size_t first = strlen(a->text), second = strlen(b->text);
-    return order != 0 ? order : (first > second) - (first < second);
+    const size_t first = strlen(a->forms.text), second = strlen(b->forms.text);
+    if (order != 0 || first == second)
+        return order != 0 ? order : strcmp(a->forms.text, b->forms.text);
+    return first > second ? 1 : -1;
+}
+
+static int compare_folded(const spelling *a, const spelling *b)
+{
+    const char *first = a->forms.folded, *second = b->forms.folded;
+    return compare_loosely(first, strlen(first), second, strlen(second));
+}
+
+static int compare_looks(const void *left, const void *right)
+{
+    const spelling *a = left, *b = right;
+    const int order = compare_folded(a, b);
+    return order != 0 ? order : (a->sample > b->sample) - (a->sample < b->sample);
+}
+
+/* In a typed list, `Cat` beside `cat` or a stray `NaN` is more likely a slip than a class. This
+ * reorders the classes. */
+static saccade_status check_for_slips(const saccade_dataset *dataset, spelling *classes,
+                                      size_t count)
+{
+    qsort(classes, count, sizeof *classes, compare_looks);
+    for (size_t i = 0; i < count; i++) {
+        const char *label = classes[i].forms.text;
+        if (i > 0 && compare_folded(&classes[i - 1], &classes[i]) == 0)
+            error_set(
+                "the label '%.200s' is nearly '%.200s', on line %zu; spell them alike, or set "
+                "classes to %zu to keep both",
+                label, classes[i - 1].forms.text, dataset_line(dataset, classes[i - 1].sample),
+                count);
+        else if (is_one_of(label, "nan|n/a|<na>|null") || strcmp(label, "NA") == 0)
+            error_set("the label '%s' looks like a missing value; delete such rows, or set classes "
+                      "to %zu to keep it",
+                      label, count);
+        else
+            continue;
+        dataset_locate_error(dataset, classes[i].sample);
+        return SACCADE_ERROR_FORMAT;
+    }
+    return SACCADE_OK;
 }
 
 static saccade_status keep_labels(const spelling *sorted, int32_t distinct, char ***labels,
                                   int32_t *count)
 {
     const int32_t wanted = *count ? *count : distinct;
-    const int64_t largest = dataset_class_number(sorted[distinct - 1].text);
     const bool numbered = wanted != distinct;
-    if (numbered && (largest < 0 || largest >= wanted))
+    if (numbered && rank_of(&sorted[distinct - 1]) >= wanted)
         return FAIL(SACCADE_ERROR_ARGUMENT,
                     "classes is %d, but the data has %d labels, the last of them '%s'", wanted,
-                    distinct, sorted[distinct - 1].text);
+                    distinct, sorted[distinct - 1].forms.text);
     if (wanted < 2)
-        return FAIL(SACCADE_ERROR_FORMAT, "every sample has the label '%s': training needs two",
-                    sorted[0].text);
+        return FAIL(SACCADE_ERROR_FORMAT, "every sample has the label '%.200s': training needs two",
+                    sorted[0].forms.text);
     *labels = calloc(wanted, sizeof **labels);
     if (!*labels)
         return FAIL_MEMORY();
@@ -60,26 +97,36 @@ static saccade_status keep_labels(const spelling *sorted, int32_t distinct, char
     for (int32_t i = 0; i < wanted; i++) {
         char number[16];
         snprintf(number, sizeof number, "%d", i);
-        const char *label = numbered ? number : sorted[i].text;
-        json_t *text = json_string(label);
-        json_decref(text);
-        if (!text)
-            return FAIL(SACCADE_ERROR_FORMAT, "the label '%s' is not UTF-8 text", label);
-        (*labels)[i] = strdup(label);
+        (*labels)[i] = strdup(numbered ? number : sorted[i].forms.text);
         if (!(*labels)[i])
             return FAIL_MEMORY();
     }
     return SACCADE_OK;
 }
 
-static saccade_status sort_labels(const saccade_dataset *dataset, spelling *sorted, char ***labels,
-                                  int32_t *count)
+/* `spellings` holds every one made, even after a failure. */
+static saccade_status list_spellings(const saccade_dataset *dataset, const size_t *firsts,
+                                     byte_list *spellings)
 {
-    const size_t total = saccade_dataset_count(dataset);
-    for (size_t i = 0; i < total; i++) {
-        sorted[i].text = saccade_dataset_label(dataset, i);
-        TRY(text_normalize(sorted[i].text, TEXT_COMPOSED, &sorted[i].composed));
+    for (size_t i = 0; i < saccade_dataset_count(dataset); i++) {
+        if (firsts[i] != i)
+            continue;
+        const char *label = saccade_dataset_label(dataset, i);
+        if (!text_is_utf8(label)) { /* which config.json could not hold */
+            error_set("the label '%.200s' is not UTF-8 text; save or rename it as that", label);
+            dataset_locate_error(dataset, i);
+            return SACCADE_ERROR_FORMAT;
+        }
+        TRY(byte_list_append(spellings, &(spelling){.sample = i}, sizeof(spelling)));
+        spelling *added = (spelling *)(spellings->data + spellings->size) - 1;
+        TRY(label_forms_make(label, &added->forms));
     }
+    return SACCADE_OK;
+}
+
+static saccade_status choose_labels(const saccade_dataset *dataset, spelling *sorted, size_t total,
+                                    char ***labels, int32_t *count)
+{
     qsort(sorted, total, sizeof *sorted, compare_spellings);
     size_t distinct = 1;
     for (size_t i = 1; i < total; i++) {
@@ -90,20 +137,26 @@ static saccade_status sort_labels(const saccade_dataset *dataset, spelling *sort
         sorted[distinct++] = next;
     }
     if (distinct > MOST_CLASSES)
-        return FAIL(SACCADE_ERROR_LIMIT, "the data has %zu classes, more than the limit of %d",
-                    distinct, MOST_CLASSES);
-    return keep_labels(sorted, (int32_t)distinct, labels, count);
+        return FAIL(SACCADE_ERROR_LIMIT, "%s: has %zu classes, more than the limit of %d",
+                    dataset->folder, distinct, MOST_CLASSES);
+    const bool may_have_slips = *count == 0 && dataset_line(dataset, 0) > 0;
+    TRY(keep_labels(sorted, (int32_t)distinct, labels, count));
+    return may_have_slips ? check_for_slips(dataset, sorted, distinct) : SACCADE_OK;
 }
 
 saccade_status find_labels(const saccade_dataset *dataset, char ***labels, int32_t *count)
 {
-    const size_t total = saccade_dataset_count(dataset);
-    spelling *sorted = calloc(total, sizeof *sorted);
-    if (!sorted)
-        return FAIL_MEMORY();
-    const saccade_status status = sort_labels(dataset, sorted, labels, count);
+    size_t *firsts;
+    TRY(dataset_find_firsts(dataset, saccade_dataset_label, &firsts));
+    byte_list list = {0};
+    saccade_status status = list_spellings(dataset, firsts, &list);
+    free(firsts);
+    spelling *spellings = (spelling *)list.data;
+    const size_t total = list.size / sizeof *spellings;
+    if (status == SACCADE_OK)
+        status = choose_labels(dataset, spellings, total, labels, count);
     for (size_t i = 0; i < total; i++)
-        free(sorted[i].composed);
-    free(sorted);
+        label_forms_release(&spellings[i].forms);
+    free(spellings);
     return status;
 }

@@ -241,7 +241,8 @@ class Smt(Training):
 
     def test_large_photos_do_not_pile_up_in_memory(self):
         write_png(self.folder / "large.png", 4000, 3000, [bytes(3 * 4000)] * 3000)
-        rows = "".join(f"large.png,{index % 2}\n" for index in range(3))
+        (self.folder / "twin.png").symlink_to("large.png")
+        rows = "large.png,0\ntwin.png,1\nlarge.png,0\n"
         (self.folder / "labels.csv").write_text("file,label\n" + rows)
         self.env["ASAN_OPTIONS"] += ":quarantine_size_mb=1"
 

@@ -96,8 +96,23 @@ START_TEST(damaged_gzip_is_an_error)
 }
 END_TEST
 
+/* The headers alone decide, so these stand for files that really inflate so far. */
+START_TEST(gzip_may_not_inflate_without_bound)
+{
+    static const uint8_t claims[][16] = {{0, 0, 8, 3, 0, 0, 0, 2, 0, 0, 64, 0, 0, 0, 64, 0},
+                                         {0, 0, 8, 3, 1, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1}};
+    uint8_t header[8] = {0, 0, 8, 1};
+    memcpy(header + 4, claims[_i] + 4, 4);
+    write_idx("t10k-images-idx3-ubyte.gz", claims[_i], sizeof *claims);
+    write_idx("t10k-labels-idx1-ubyte.gz", header, sizeof header);
+    assert_refused(SACCADE_ERROR_LIMIT, "t10k-images-idx3-ubyte.gz: its");
+    assert_refused(SACCADE_ERROR_LIMIT, "the limit for gzip of 256 MiB");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, gzip_may_not_inflate_without_bound, 0, 2);
     tcase_add_loop_test(tests, every_spelling_is_read, 0, 3);
     tcase_add_test(tests, the_other_split_never_stands_in);
     tcase_add_test(tests, a_wrong_header_is_named);

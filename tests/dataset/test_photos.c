@@ -1,40 +1,10 @@
-/* labels.csv, class folders, and matching their labels to a model's. */
-#include "support.h"
+/* Reading labels.csv and class folders. */
+#include "folders.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static void write_file(const char *name, const void *bytes, size_t size)
-{
-    for (const char *slash = name; (slash = strchr(slash + 1, '/'));)
-        mkdir(temporary_path("%.*s", (int)(slash - name), name), 0700);
-    write_whole_file(temporary_path("%s", name), bytes, size);
-}
-
-static void write_text(const char *name, const char *text)
-{
-    write_file(name, text, strlen(text));
-}
-
-/* A photo is known by its width. */
-static void write_photo(const char *name, int32_t width)
-{
-    saccade_image *image;
-    uint8_t *png;
-    size_t size;
-    ASSERT_OK(saccade_image_wrap("12345678", width, 1, width, SACCADE_FORMAT_GRAY, &image));
-    ASSERT_OK(saccade_image_encode_png(image, &png, &size));
-    write_file(name, png, size);
-    saccade_bytes_destroy(png);
-    saccade_image_destroy(image);
-}
-
-static saccade_status open_here(saccade_dataset **dataset)
-{
-    return saccade_dataset_open(temporary_path("%s", ""), NULL, dataset);
-}
 
 /* `expected` lists each sample as "width:label ". */
 static void assert_samples(const char *expected)
@@ -64,6 +34,17 @@ static const char *const same_tables[] = {
     "File_Name,Class\nb b.JPG,cat\nsub/é.png,7\n",
     "# file,label\nb b.JPG,cat\nfile,label\nsub/é.png,7\n",
     "cat;b b.JPG\n7;sub/é.png\n",
+    "Labels for \"pets\" and 5\" nails\nfile,label\nb b.JPG,cat\nsub/é.png,7\n",
+    "Made from *.jpg\nfile,\"date\ntaken\",label\nb b.JPG,1,\"cat\n\"\nsub/é.png,2,7\n\x1a",
+    "sep=;\nHoliday photos\n\nb b.JPG\u00a0;cat\nsub/é.png;7\n",
+    "sep=,\nb b.JPG,cat\nsub/é.png,7\n",
+    ",label\nb\u00a0b.JPG,cat\nsub/é.png,7\n",
+    "Width,ClassId,Path,image_id\n1,cat,b b.JPG,x\n2,7,sub/é.png,y\n",
+    "filename,class\nb b.JPG,cat\n\ufeffclass,filename\n7,sub/é.png\n",
+    "| file | label |\n|:---|---|\n| b b.JPG | cat |\n| sub/é.png | 7 |\n",
+    "file,label\nb b.JPG,cat\nsub/é.png,7\nTotal,2\n",
+    "file,label\n.DS_Store,\nb b.JPG,cat\nsub\\Thumbs.db,7\nsub/._é.png,7\nsub/é.png,7\n"
+    ".ipynb_checkpoints/a.png,.ipynb_checkpoints\n__MACOSX/a.png,cat\n",
 };
 
 START_TEST(tables_as_people_save_them_read_alike)
@@ -77,7 +58,14 @@ END_TEST
 
 static const char *const bad_tables[][2] = {
     {"", "labels.csv: found no header"},
-    {"foto,klasse\na.jpg,1\n", "labels.csv: found no header"},
+    {"foto,klasse\na.jpg,1\n", "labels.csv: found no header: line 1 is 'foto,klasse'; name one"},
+    {"Photos\n,file\n0,a.jpg\n", "found no header: line 2 is ',file'"},
+    {"a.jpg,tabby, tabby cat\nb.jpg,oak\n", "found no header: line 1 is 'a.jpg,tabby"},
+    {"5\" nail.jpg,tool\nb.jpg,oak\n", "found no header: line 1"},
+    {"a.jpg,1,x\nfile,label,notes\nz.jpg,2,y\n", "line 1: 'a.jpg' is above the header"},
+    {"file,label\na.jpg,1\nb.jpg,#N/A\n", "line 3: the label '#N/A' is a spreadsheet's error"},
+    {"file,label\na.jpg,cat\nb.jpg,cat\na.jpg,dog\n",
+     "line 4: 'a.jpg' is labelled 'dog', but 'cat' on line 2"},
     {"file,label\n", "labels.csv: lists no photos"},
     {"file,label\r\n\r\na.jpg\r\n", "labels.csv: line 3: 'a.jpg' has no label"},
     {"file,label,notes\na.jpg,1,\"x\ny\"\n,2\n", "line 4: the file name is missing"},
@@ -92,6 +80,66 @@ START_TEST(a_bad_table_names_its_line_and_cause)
     saccade_dataset *dataset;
     ASSERT_FAILS(open_here(&dataset), SACCADE_ERROR_FORMAT, bad_tables[_i][1]);
     ck_assert_ptr_null(dataset);
+}
+END_TEST
+
+START_TEST(every_row_that_names_a_photo_is_a_sample)
+{
+    write_photo("total", 1);
+    write_photo(".cache/a.png", 2);
+    write_text("labels.csv", "file,label\ntotal,1\n.cache/a.png,2\n.cache/a.png,2.0\n");
+    assert_samples("1:1 2:2 2:2.0 ");
+}
+END_TEST
+
+START_TEST(a_missing_photo_comes_with_advice)
+{
+    static const char *const causes[] = {"as CSV UTF-8", "no drive letter", "with its extension",
+                                         "é.png: No such"};
+    write_text("labels.csv", "file,label\ncaf\xe9.png,0\nC:\\pets\\a.png,0\n0042,0\né.png,0\n");
+    saccade_dataset *dataset;
+    saccade_image *image;
+    ASSERT_OK(open_here(&dataset));
+    for (int i = 0; i < COUNT_OF(causes); i++)
+        ASSERT_FAILS(saccade_dataset_image(dataset, i, &image), SACCADE_ERROR_IO, causes[i]);
+    saccade_dataset_destroy(dataset);
+}
+END_TEST
+
+START_TEST(a_pipe_is_an_error_and_no_wait)
+{
+    write_photo("cat/b.png", 1);
+    ck_assert_int_eq(mkfifo(temporary_path("cat/a.png"), 0600), 0);
+    saccade_dataset *dataset;
+    saccade_image *image;
+    for (int listed = 0; listed < 2; listed++) {
+        ASSERT_OK(open_here(&dataset));
+        ASSERT_FAILS(saccade_dataset_image(dataset, 0, &image), SACCADE_ERROR_IO,
+                     "a.png: is a pipe");
+        saccade_dataset_destroy(dataset);
+        write_text("labels.csv", "cat/a.png,cat\n");
+    }
+    ck_assert_int_eq(rename(temporary_path("cat/a.png"), temporary_path("labels.csv")), 0);
+    ASSERT_FAILS(open_here(&dataset), SACCADE_ERROR_IO, "labels.csv: is a pipe");
+}
+END_TEST
+
+START_TEST(links_neither_lose_nor_repeat_photos)
+{
+    write_photo("cat/2024/a.png", 1);
+    static const char *const links[][3] = {
+        {"dog", "unmounted/dog", "the link 'dog' leads nowhere"},
+        {"dog", "dog", "dog: Too many levels"},
+        {"cat/latest", "2024", "cat/latest: symbolic links lead to this folder a second time"},
+        {"cat/2024/up", "../..", "cat/2024/up: symbolic links lead"}};
+    for (int i = 0; i < COUNT_OF(links); i++) {
+        saccade_dataset *dataset;
+        ck_assert_int_eq(symlink(links[i][1], temporary_path("%s", links[i][0])), 0);
+        ASSERT_FAILS(open_here(&dataset), SACCADE_ERROR_IO, links[i][2]);
+        ck_assert_int_eq(unlink(temporary_path("%s", links[i][0])), 0);
+    }
+    ck_assert_int_eq(symlink("gone", temporary_path("README.md")), 0);
+    assert_samples("1:cat ");
 }
 END_TEST
 
@@ -132,9 +180,17 @@ START_TEST(class_folders_list_in_byte_order_without_clutter)
     write_photo("cat/B b.JPEG", 2);
     write_photo("Dog/z.png", 1);
     ck_assert_int_eq(symlink("Dog", temporary_path("linked")), 0);
-    const char *clutter[] = {
-        ".DS_Store", "README.md",       "cat/._a.jpg",        "cat/Thumbs.db",
-        "cat/a.xmp", "cat/desktop.ini", "__MACOSX/cat/a.jpg", "cat/.ipynb_checkpoints/a.jpg"};
+    const char *clutter[] = {".DS_Store",
+                             "README.md",
+                             "cat/._a.jpg",
+                             "cat/Thumbs.db",
+                             "cat/a.xmp",
+                             "cat/desktop.ini",
+                             "__MACOSX/cat/a.jpg",
+                             "cat/.ipynb_checkpoints/a.jpg",
+                             "cat/_DS_Store",
+                             "cat/Thumbs.db:encryptable",
+                             "System Volume Information/WPSettings.dat"};
     for (int i = 0; i < COUNT_OF(clutter); i++)
         write_text(clutter[i], "clutter");
     assert_samples("1:Dog 2:cat 3:cat 4:cat 1:linked 5:été ");
@@ -148,18 +204,6 @@ START_TEST(a_model_saved_among_the_classes_is_no_class)
     write_text("model/model.safetensors", "weights");
     write_text("model/training.safetensors.partial", "weights");
     assert_samples("1:cat ");
-}
-END_TEST
-
-START_TEST(a_number_matches_however_it_is_spelled)
-{
-    write_text("labels.csv", "file,label\na,7\nb,07.0\nc,8.\nd,000\n");
-    saccade_dataset *dataset;
-    int32_t classes[4];
-    ASSERT_OK(open_here(&dataset));
-    ASSERT_OK(saccade_dataset_match(dataset, (const char *[]){"8", "007", "0.0"}, 3, classes));
-    ck_assert(classes[0] == 1 && classes[1] == 1 && classes[2] == 0 && classes[3] == 2);
-    saccade_dataset_destroy(dataset);
 }
 END_TEST
 
@@ -205,89 +249,12 @@ START_TEST(a_folder_that_is_no_data_set_is_refused)
     write_photo("train/cat/a.png", 1);
     write_photo("val/cat/a.png", 1);
     ASSERT_FAILS(open_here(&dataset), SACCADE_ERROR_FORMAT, "splits, not classes");
+    write_text("run/config.json", "{}");
+    write_photo("plots/loss.png", 1);
+    ASSERT_FAILS(open_here(&dataset), SACCADE_ERROR_FORMAT, "splits, not classes");
     ck_assert_int_eq(symlink(".", temporary_path("val/cat/loop")), 0);
     ASSERT_FAILS(saccade_dataset_open(temporary_path("val"), NULL, &dataset), SACCADE_ERROR_IO,
                  "symbolic links");
-}
-END_TEST
-
-static saccade_status match_one(const char *label, const char *const *labels, int count,
-                                int32_t *found)
-{
-    char text[128];
-    snprintf(text, sizeof text, "file,label\na.jpg,\"%s\"\n", label);
-    write_text("labels.csv", text);
-    saccade_dataset *dataset;
-    ASSERT_OK(open_here(&dataset));
-    const saccade_status status = saccade_dataset_match(dataset, labels, count, found);
-    saccade_dataset_destroy(dataset);
-    return status;
-}
-
-START_TEST(labels_match_by_the_closest_rule)
-{
-    static const char *const model[] = {
-        "tabby, tabby cat", "Cardigan", "cardigan",    "maillot, tank suit", "maillot",
-        "golden retriever", "Éclair",   "crane, bird", "crane, machine"};
-    static const struct {
-        const char *label;
-        int32_t class_index;
-    } fits[] = {
-        {"tabby, tabby cat", 0}, {"tabby", 0},     {"Tabby_Cat", 0}, {"Cardigan", 1},
-        {"cardigan", 2},         {"tank suit", 3}, {"MAILLOT", 4},   {"Golden_Retriever", 5},
-        {"e\314\201clair", 6},   {"8", 8},         {"007", 7},       {"5.0", 5}};
-    static const char *const misfits[][2] = {{"CARDIGAN", "both class 1 ('Cardigan') and class 2"},
-                                             {"crane", "both class 7"},
-                                             {"tab", "line 2: the label 'tab' is none"},
-                                             {"9", "0 to 8"},
-                                             {"99999999999999999999", "0 to 8"},
-                                             {"-1", "'-1'"},
-                                             {"1.5", "'1.5'"},
-                                             {"caf\xe9", "is none"}};
-    int32_t found;
-    for (int i = 0; i < COUNT_OF(fits); i++) {
-        ASSERT_OK(match_one(fits[i].label, model, COUNT_OF(model), &found));
-        ck_assert_int_eq(found, fits[i].class_index);
-    }
-    for (int i = 0; i < COUNT_OF(misfits); i++)
-        ASSERT_FAILS(match_one(misfits[i][0], model, COUNT_OF(model), &found), SACCADE_ERROR_FORMAT,
-                     misfits[i][1]);
-}
-END_TEST
-
-START_TEST(numerals_that_are_names_are_not_positions)
-{
-    static const char *const model[] = {"1", "10", "2"};
-    int32_t found;
-    ASSERT_OK(match_one("1", model, 3, &found));
-    ck_assert_int_eq(found, 0);
-    ASSERT_FAILS(match_one("0", model, 3, &found), SACCADE_ERROR_FORMAT, "'0' is none");
-}
-END_TEST
-
-START_TEST(a_million_rows_match_twenty_thousand_classes)
-{
-    enum { ROWS = 1000000, CLASSES = 20000 };
-    static char names[CLASSES][32];
-    static const char *model[CLASSES];
-    static int32_t classes[ROWS];
-    for (int i = 0; i < CLASSES; i++) {
-        sprintf(names[i], "kind %d, sort %d", i, i);
-        model[i] = names[i];
-    }
-    FILE *file = fopen(temporary_path("labels.csv"), "w");
-    for (int i = 0; i < ROWS; i++)
-        fprintf(file, "%d.jpg,Sort_%d\n", i, i % CLASSES);
-    fclose(file);
-    saccade_dataset *dataset;
-    ASSERT_OK(open_here(&dataset));
-    ck_assert_uint_eq(saccade_dataset_count(dataset), ROWS);
-    ASSERT_OK(saccade_dataset_match(dataset, model, CLASSES, classes));
-    int wrong = 0;
-    for (int i = 0; i < ROWS; i++)
-        wrong += classes[i] != i % CLASSES;
-    ck_assert_int_eq(wrong, 0);
-    saccade_dataset_destroy(dataset);
 }
 END_TEST
 
@@ -295,15 +262,15 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, tables_as_people_save_them_read_alike, 0, COUNT_OF(same_tables));
     tcase_add_loop_test(tests, a_bad_table_names_its_line_and_cause, 0, COUNT_OF(bad_tables));
+    tcase_add_test(tests, every_row_that_names_a_photo_is_a_sample);
+    tcase_add_test(tests, a_missing_photo_comes_with_advice);
+    tcase_add_test(tests, a_pipe_is_an_error_and_no_wait);
+    tcase_add_test(tests, links_neither_lose_nor_repeat_photos);
     tcase_add_test(tests, utf16_is_named);
     tcase_add_test(tests, a_bad_photo_fails_alone);
     tcase_add_test(tests, class_folders_list_in_byte_order_without_clutter);
     tcase_add_test(tests, a_model_saved_among_the_classes_is_no_class);
-    tcase_add_test(tests, a_number_matches_however_it_is_spelled);
     tcase_add_test(tests, photos_are_found_after_a_change_of_directory);
     tcase_add_test(tests, no_photo_vanishes);
     tcase_add_test(tests, a_folder_that_is_no_data_set_is_refused);
-    tcase_add_test(tests, labels_match_by_the_closest_rule);
-    tcase_add_test(tests, numerals_that_are_names_are_not_positions);
-    tcase_add_test(tests, a_million_rows_match_twenty_thousand_classes);
 }

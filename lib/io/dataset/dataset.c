@@ -5,12 +5,10 @@
 #include "core/file.h"
 #include "core/floats.h"
 #include "core/options.h"
-#include "io/dataset/listing.h"
-#include "io/image/pixels.h"
+#include "core/random.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 saccade_status byte_list_append(byte_list *list, const void *bytes, size_t size)
 {
@@ -66,7 +64,7 @@ static saccade_status read_by_layout(saccade_dataset *dataset, const folder_list
         has_idx |= is_idx_name(name);
     }
     if (!label_name)
-        return has_idx ? dataset_read_idx(dataset, options)
+        return has_idx ? dataset_read_idx(dataset, option_string(options, OPTION_SPLIT))
                        : dataset_read_class_folders(dataset, listing);
     TRY(path_join(dataset->folder, label_name, &dataset->label_file));
     return dataset_read_labels_csv(dataset);
@@ -81,9 +79,7 @@ static saccade_status read_dataset(saccade_dataset *dataset, const char *folder,
     dataset->root = realpath(folder, NULL);
     if (!dataset->root)
         return FAIL_IO(folder);
-    TRY(saccade_options_create(&dataset->image_options));
-    TRY(saccade_options_set_int(dataset->image_options, "max_pixels",
-                                option_int(options, OPTION_MAX_PIXELS)));
+    dataset->max_pixels = option_int(options, OPTION_MAX_PIXELS);
     folder_listing listing;
     TRY(listing_read(folder, &listing));
     const saccade_status status = read_by_layout(dataset, &listing, options);
@@ -149,7 +145,6 @@ void saccade_dataset_destroy(saccade_dataset *dataset)
     free(dataset->folder);
     free(dataset->root);
     free(dataset->label_file);
-    saccade_options_destroy(dataset->image_options);
     free(dataset->text.data);
     free(dataset->samples.data);
     free(dataset->pixels.data);
@@ -168,37 +163,14 @@ const char *saccade_dataset_label(const saccade_dataset *dataset, size_t sample)
     return dataset->text.data + sample_at(dataset, sample)->label;
 }
 
-static saccade_status photo_path(const saccade_dataset *dataset, const char *file, char **path)
+const char *dataset_file(const saccade_dataset *dataset, size_t sample)
 {
-    return file[0] == '/' ? path_join("/", file + 1, path) : path_join(dataset->root, file, path);
+    return dataset->text.data + sample_at(dataset, sample)->file;
 }
 
-/* A list and the disk may spell the same accent differently. */
-static saccade_status find_photo(const saccade_dataset *dataset, const char *file, char **path)
+size_t dataset_line(const saccade_dataset *dataset, size_t sample)
 {
-    TRY(photo_path(dataset, file, path));
-    for (text_form form = TEXT_COMPOSED; form <= TEXT_DECOMPOSED && access(*path, F_OK) != 0;
-         form++) {
-        char *respelled;
-        TRY(text_normalize(file, form, &respelled));
-        free(*path);
-        const saccade_status status = photo_path(dataset, respelled, path);
-        free(respelled);
-        TRY(status);
-    }
-    return SACCADE_OK;
-}
-
-static saccade_status load_photo(const saccade_dataset *dataset, const char *file,
-                                 const image_goal *goal, saccade_image **image)
-{
-    char *path;
-    saccade_status status = find_photo(dataset, file, &path);
-    if (status == SACCADE_OK)
-        status =
-            image_load(path, option_int(dataset->image_options, OPTION_MAX_PIXELS), goal, image);
-    free(path);
-    return status;
+    return sample_at(dataset, sample)->line;
 }
 
 saccade_status dataset_check_sample(const saccade_dataset *dataset, size_t sample)
@@ -209,42 +181,22 @@ saccade_status dataset_check_sample(const saccade_dataset *dataset, size_t sampl
     return SACCADE_OK;
 }
 
-void dataset_prefetch(const saccade_dataset *dataset, size_t sample)
+saccade_status dataset_find_firsts(const saccade_dataset *dataset, sample_text text_of,
+                                   size_t **firsts)
 {
-    char *path;
-    if (dataset->pixels.data ||
-        photo_path(dataset, dataset->text.data + sample_at(dataset, sample)->file, &path) !=
-            SACCADE_OK)
-        return;
-    file_prefetch(path);
-    free(path);
-}
-
-saccade_status dataset_load(const saccade_dataset *dataset, size_t sample, const image_goal *goal,
-                            saccade_image **image)
-{
-    if (dataset->pixels.data) {
-        const size_t row_size = (size_t)dataset->width * format_channels(dataset->format);
-        const saccade_image stored =
-            image_over((const uint8_t *)dataset->pixels.data + sample * row_size * dataset->height,
-                       dataset->width, dataset->height, row_size, dataset->format);
-        return image_flatten(&stored, image);
+    const size_t count = saccade_dataset_count(dataset), size = 2 * count + 1;
+    size_t *slots = calloc(size, sizeof *slots); /* a hash table of samples, counted from 1 */
+    *firsts = slots ? calloc(count, sizeof **firsts) : NULL;
+    for (size_t i = 0; *firsts && i < count; i++) {
+        const char *text = text_of(dataset, i);
+        random_source hash = {0};
+        random_absorb(&hash, text, strlen(text));
+        size_t slot = random_next(&hash) % size;
+        while (slots[slot] && strcmp(text_of(dataset, slots[slot] - 1), text) != 0)
+            slot = (slot + 1) % size;
+        slots[slot] = slots[slot] ? slots[slot] : i + 1;
+        (*firsts)[i] = slots[slot] - 1;
     }
-    const dataset_sample *entry = sample_at(dataset, sample);
-    const saccade_status status =
-        load_photo(dataset, dataset->text.data + entry->file, goal, image);
-    if (status != SACCADE_OK && entry->line > 0)
-        dataset_locate_error(dataset, sample);
-    return status;
-}
-
-saccade_status saccade_dataset_image(const saccade_dataset *dataset, size_t sample,
-                                     saccade_image **image)
-{
-    USE_DEFAULT_FLOATS;
-    REQUIRE(image);
-    *image = NULL;
-    REQUIRE(dataset);
-    TRY(dataset_check_sample(dataset, sample));
-    return dataset_load(dataset, sample, NULL, image);
+    free(slots);
+    return *firsts ? SACCADE_OK : FAIL_MEMORY();
 }

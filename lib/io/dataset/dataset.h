@@ -3,6 +3,7 @@
 #define SACCADE_IO_DATASET_H
 
 #include "io/dataset/listing.h"
+#include "io/dataset/names.h"
 #include "io/image/load.h"
 
 #include <saccade/dataset.h>
@@ -28,7 +29,7 @@ struct saccade_dataset {
     char *folder;       /* for arrays, what errors call them */
     char *root;         /* the folder's absolute path, since photos are read after a chdir too */
     char *label_file;   /* NULL for class folders */
-    saccade_options *image_options;
+    int64_t max_pixels;
     byte_list text, samples;
     byte_list pixels; /* IDX and arrays: every sample's packed pixels */
     int32_t width, height, format;
@@ -43,6 +44,18 @@ saccade_status dataset_add(saccade_dataset *dataset, const char *file, const cha
 
 saccade_status dataset_check_sample(const saccade_dataset *dataset, size_t sample);
 
+/* Of a sample that exists. */
+const char *dataset_file(const saccade_dataset *dataset, size_t sample);
+size_t dataset_line(const saccade_dataset *dataset, size_t sample);
+
+/* For each sample, the first one with the same text, in a list that the caller frees. */
+typedef const char *(*sample_text)(const saccade_dataset *dataset, size_t sample);
+saccade_status dataset_find_firsts(const saccade_dataset *dataset, sample_text text_of,
+                                   size_t **firsts);
+
+/* Opening a pipe would wait for a writer, and a device may never end. */
+saccade_status dataset_check_regular(const char *path);
+
 /* saccade_dataset_image for a sample that exists. A photo follows the goal, if there is one. */
 saccade_status dataset_load(const saccade_dataset *dataset, size_t sample, const image_goal *goal,
                             saccade_image **image);
@@ -53,7 +66,7 @@ void dataset_locate_error(const saccade_dataset *dataset, size_t sample);
 
 /* Each reader fills an empty data set. */
 saccade_status dataset_read_labels_csv(saccade_dataset *dataset);
-saccade_status dataset_read_idx(saccade_dataset *dataset, const saccade_options *options);
+saccade_status dataset_read_idx(saccade_dataset *dataset, const char *split);
 saccade_status dataset_read_class_folders(saccade_dataset *dataset, const folder_listing *listing);
 
 /* The labels come first, and say how many pictures there are. */
@@ -62,8 +75,9 @@ saccade_status dataset_copy_labels(saccade_dataset *dataset, const int32_t *clas
 saccade_status dataset_copy_pictures(saccade_dataset *dataset, const saccade_view *first,
                                      int64_t stride);
 
-/* -1 unless the label is a whole number. Spreadsheets and pandas may write 7 as 7.0. */
-int64_t dataset_class_number(const char *text);
+/* Whether two models' labels for one class could mean the same. One that is only the class's number
+ * agrees with any. */
+saccade_status labels_agree(const char *one, const char *other, int32_t class_index, bool *agree);
 
 bool is_idx_name(const char *name);
 

@@ -1,140 +1,142 @@
 /* A data set listed in labels.csv. */
 #include "core/error.h"
 #include "core/file.h"
-#include "io/dataset/csv_rows.h"
-#include "io/dataset/dataset.h"
+#include "io/dataset/csv_layout.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { MAX_TITLE_LINES = 100 };
-
-/* A column's own name, then the names that stand in for it. */
-static const char *const file_names[2] = {
-    "file", "filename|file name|filepath|file path|path|image|image name|image path|img|photo"};
-static const char *const label_names[2] = {
-    "label", "labels|class|class name|class id|class index|category|target"};
-
-typedef struct table_layout {
-    char delimiter;
-    size_t first_line; /* of the header, or of the first sample if there is none; 0 until found */
-    size_t columns, file_column, label_column;
-    size_t rows_seen;
-    bool has_header, ambiguous;
-} table_layout;
-
-typedef struct table_reader {
-    saccade_dataset *dataset;
-    table_layout layout;
-} table_reader;
-
-/* Returns how many columns fit equally well. */
-static size_t find_column(const csv_row *row, const char *const names[2], size_t *column)
+/* A sheet's totals, or a rule under a header. */
+static saccade_status find_if_decoration(const saccade_dataset *dataset, const char *file,
+                                         bool *is_decoration)
 {
-    size_t matches = 0;
-    for (int rank = 0; rank < 2 && matches == 0; rank++) {
-        const char *cell = row->cells;
-        for (size_t i = 0; i < row->count; i++, cell += strlen(cell) + 1) {
-            /* NumPy's savetxt starts its header with "# ". */
-            if (is_one_of(cell + strspn(cell, "# "), names[rank])) {
-                *column = i;
-                matches++;
-            }
-        }
-    }
-    return matches;
-}
-
-static saccade_status find_first_row(void *user, const csv_row *row)
-{
-    table_layout *layout = user;
-    const size_t files = find_column(row, file_names, &layout->file_column);
-    const size_t labels = find_column(row, label_names, &layout->label_column);
-    const bool photo_first = has_photo_extension(csv_cell(row, 0));
-    const bool photo_second = has_photo_extension(csv_cell(row, 1));
-    if (files > 0 && labels > 0) {
-        layout->has_header = true;
-        layout->ambiguous = files > 1 || labels > 1;
-    } else if (layout->rows_seen == 0 && row->count == 2 && photo_first != photo_second) {
-        layout->file_column = photo_second;
-        layout->label_column = photo_first;
-    } else {
-        layout->rows_seen++;
-        return row->line < MAX_TITLE_LINES ? SACCADE_OK : SACCADE_ERROR_CANCELLED;
-    }
-    layout->first_line = row->line;
-    layout->columns = layout->has_header ? row->total : row->count;
-    return SACCADE_ERROR_CANCELLED;
-}
-
-/* The delimiter is the one under which the text has a header. */
-static saccade_status find_layout(const char *text, table_layout *best)
-{
-    for (const char *delimiter = ",;\t|"; *delimiter; delimiter++) {
-        table_layout layout = {.delimiter = *delimiter};
-        if (csv_visit_rows(text, *delimiter, find_first_row, &layout) == SACCADE_ERROR_MEMORY)
-            return FAIL_MEMORY();
-        if (layout.first_line > 0 &&
-            (best->first_line == 0 || layout.first_line < best->first_line))
-            *best = layout;
-    }
-    if (best->first_line == 0)
-        return FAIL(SACCADE_ERROR_FORMAT, "found no header; line 1 should be file,label");
-    if (best->ambiguous)
-        return FAIL(SACCADE_ERROR_FORMAT,
-                    "line %zu: several columns could hold the file or the label; name one 'file' "
-                    "and one 'label'",
-                    best->first_line);
+    *is_decoration = is_one_of(file, "total|total:|totals|subtotal|grand total|sum") ||
+                     (strlen(file) >= 3 && !file[strspn(file, "-=:")]);
+    if (!*is_decoration)
+        return SACCADE_OK;
+    char *path;
+    TRY(path_join(dataset->root, file, &path));
+    *is_decoration = access(path, F_OK) != 0;
+    free(path);
     return SACCADE_OK;
 }
 
-static saccade_status add_row(void *user, const csv_row *row)
+static saccade_status add_sample(saccade_dataset *dataset, char *file, const char *label,
+                                 size_t line)
 {
-    const table_reader *reader = user;
-    const table_layout *layout = &reader->layout;
-    if (row->line < layout->first_line + layout->has_header)
+    if (!*file)
+        return FAIL(SACCADE_ERROR_FORMAT, "the file name is missing; add it, or delete the row");
+    /* Windows writes its paths with backslashes. */
+    for (char *slash = strchr(file, '\\'); slash; slash = strchr(slash, '\\'))
+        *slash = '/';
+    if (is_clutter(file)) /* listed by a script that walked the folders */
         return SACCADE_OK;
-    const char *file = csv_cell(row, layout->file_column);
-    const char *label = csv_cell(row, layout->label_column);
-    /* Files joined end to end repeat their header. */
-    if (is_one_of(file, file_names[0]) && is_one_of(label, label_names[0]))
+    if (!*label)
+        return FAIL(SACCADE_ERROR_FORMAT, "'%.200s' has no label; add one, or delete the row",
+                    file);
+    if (label[0] == '#' && is_one_of(label, "#n/a|#ref!|#value!|#name?|#div/0!|#num!|#null!"))
+        return FAIL(SACCADE_ERROR_FORMAT,
+                    "the label '%s' is a spreadsheet's error; correct it, or delete the row",
+                    label);
+    return dataset_add(dataset, file, label, line);
+}
+
+static saccade_status read_row(saccade_dataset *dataset, csv_place *place, csv_layout *layout,
+                               csv_row *row)
+{
+    const csv_place start = *place;
+    TRY(csv_read_row(place, layout->delimiter, row));
+    char *file = csv_cell(row, layout->file_column);
+    bool skipped = row->count == 0;
+    if (!skipped && !has_photo_extension(file)) {
+        /* Files joined end to end repeat their header, perhaps in another order. */
+        TRY(csv_is_column_name(file) ? csv_take_header(row, layout, &skipped)
+                                     : find_if_decoration(dataset, file, &skipped));
+    }
+    if (skipped)
         return SACCADE_OK;
     if (row->count > layout->columns)
         return FAIL(SACCADE_ERROR_FORMAT,
                     "%zu cells, but line %zu has %zu; put quotes round a cell that contains '%c'",
-                    row->count, layout->first_line, layout->columns, layout->delimiter);
-    if (!*file)
-        return FAIL(SACCADE_ERROR_FORMAT, "the file name is missing");
-    if (!*label)
-        return FAIL(SACCADE_ERROR_FORMAT, "'%s' has no label", file);
-    /* Windows writes its paths with backslashes. */
-    for (char *slash = strchr(file, '\\'); slash; slash = strchr(slash, '\\'))
-        *slash = '/';
-    return dataset_add(reader->dataset, file, label, row->line);
+                    row->count, layout->start.line, layout->columns, layout->delimiter);
+    return add_sample(dataset, file, csv_cell(row, layout->label_column), start.line);
 }
 
-static saccade_status read_table(saccade_dataset *dataset, const char *text, size_t size)
+static saccade_status check_same_label(const saccade_dataset *dataset, size_t sample, size_t first)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (strlen(text) != size)
-        return FAIL(SACCADE_ERROR_FORMAT, "not UTF-8 text (UTF-16, or a workbook?); save it as "
-                                          "CSV UTF-8");
+    const char *label = saccade_dataset_label(dataset, sample);
+    const char *earlier = saccade_dataset_label(dataset, first);
+    if (strcmp(label, earlier) == 0)
+        return SACCADE_OK;
+    label_forms a, b = {0};
+    saccade_status status = label_forms_make(label, &a);
+    if (status == SACCADE_OK)
+        status = label_forms_make(earlier, &b);
+    if (status == SACCADE_OK && strcmp(a.plain, b.plain) != 0)
+        status = FAIL(SACCADE_ERROR_FORMAT,
+                      "line %zu: '%.200s' is labelled '%.200s', but '%.200s' on line %zu; keep one "
+                      "of the rows",
+                      dataset_line(dataset, sample), dataset_file(dataset, sample), label, earlier,
+                      dataset_line(dataset, first));
+    label_forms_release(&a);
+    label_forms_release(&b);
+    return status;
+}
+
+static saccade_status check_one_label_each(const saccade_dataset *dataset)
+{
+    size_t *firsts;
+    TRY(dataset_find_firsts(dataset, dataset_file, &firsts));
+    saccade_status status = SACCADE_OK;
+    for (size_t i = 0; status == SACCADE_OK && i < saccade_dataset_count(dataset); i++)
+        status = check_same_label(dataset, i, firsts[i]);
+    free(firsts);
+    return status;
+}
+
+static saccade_status check_is_text(const char *text, size_t size)
+{
+    const char *end = text + strlen(text);
+    if (end == text + size)
+        return SACCADE_OK;
+    size_t line = 1;
+    for (; text < end; text++)
+        line += *text == '\n';
+    return FAIL(SACCADE_ERROR_FORMAT,
+                "line %zu: a NUL byte, as in UTF-16 or a workbook; save the file as CSV UTF-8",
+                line);
+}
+
+static saccade_status read_table(saccade_dataset *dataset, const char *text, size_t size,
+                                 csv_row *row)
+{
+    static const char byte_order_mark[] = "\ufeff";
+    TRY(check_is_text(text, size));
     if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
         text += strlen(byte_order_mark);
-    table_reader reader = {.dataset = dataset};
-    TRY(find_layout(text, &reader.layout));
-    TRY(csv_visit_rows(text, reader.layout.delimiter, add_row, &reader));
+    csv_layout layout;
+    TRY(csv_find_layout(text, row, &layout));
+    for (csv_place place = layout.start; *place.text;) {
+        const size_t line = place.line;
+        const saccade_status status = read_row(dataset, &place, &layout, row);
+        if (status != SACCADE_OK)
+            return FAIL(status, "line %zu: %s", line, saccade_error_message());
+    }
     if (saccade_dataset_count(dataset) == 0)
         return FAIL(SACCADE_ERROR_FORMAT, "lists no photos");
-    return SACCADE_OK;
+    return check_one_label_each(dataset);
 }
 
 saccade_status dataset_read_labels_csv(saccade_dataset *dataset)
 {
     uint8_t *text;
     size_t size;
+    TRY(dataset_check_regular(dataset->label_file));
     TRY(file_read(dataset->label_file, INT32_MAX, &text, &size));
-    const saccade_status status = read_table(dataset, (const char *)text, size);
+    csv_row row = {0};
+    const saccade_status status = read_table(dataset, (const char *)text, size, &row);
+    free(row.cells.data);
     free(text);
     return status == SACCADE_OK
                ? status

@@ -3,6 +3,6 @@ if not libcsv.found()
   error('Missing libcsv. On Debian or Ubuntu: sudo apt-get install libcsv-dev')
 endif
 lib_sources += files(
-  'arrays.c', 'class_folders.c', 'csv_rows.c', 'dataset.c', 'idx.c', 'labels_csv.c', 'listing.c',
-  'match.c')
+  'arrays.c', 'class_folders.c', 'csv_layout.c', 'csv_rows.c', 'dataset.c', 'idx.c', 'labels_csv.c',
+  'listing.c', 'match.c', 'names.c', 'reading.c')
 lib_deps += [libcsv, found['libutf8proc'], found['zlib']]
