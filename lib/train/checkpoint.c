@@ -2,6 +2,7 @@
 #include "core/error.h"
 #include "core/file.h"
 #include "io/checkpoint/flat_file.h"
+#include "io/checkpoint/json_text.h"
 #include "io/checkpoint/settings.h"
 #include "train/trainer.h"
 
@@ -51,15 +52,23 @@ static void list_state(const saccade_trainer *trainer, flat_section sections[SEC
     sections[2] = (flat_section){"second_moment.", trainer->optimizer.second_moments};
 }
 
+static bool read_amount(const json_fields *note, const char *key, double *amount)
+{
+    *amount = json_number_value(field(note, key));
+    return json_is_number(field(note, key));
+}
+
 saccade_status resume_state(saccade_trainer *trainer, const saved_run *saved)
 {
     run_state *state = &trainer->state;
-    json_int_t step, fingerprint;
-    json_t *history;
-    if (json_unpack(saved->note.object, "{s:I, s:I, s:F, s:F, s:F, s:o}", "step", &step, "data",
-                    &fingerprint, "seconds", &state->seconds, "loss_sum", &state->loss_sum,
-                    "loss_samples", &state->loss_samples, "history", &history) != 0 ||
-        !json_is_array(history))
+    const json_fields *note = &saved->note;
+    json_t *history = field(note, "history");
+    const json_int_t step = json_integer_value(field(note, "step"));
+    const json_int_t fingerprint = json_integer_value(field(note, "data"));
+    if (!json_is_integer(field(note, "step")) || !json_is_integer(field(note, "data")) ||
+        !json_is_array(history) || !read_amount(note, "seconds", &state->seconds) ||
+        !read_amount(note, "loss_sum", &state->loss_sum) ||
+        !read_amount(note, "loss_samples", &state->loss_samples))
         return FAIL(SACCADE_ERROR_FORMAT, "%s: the training state is incomplete",
                     saved->store.path);
     if ((uint64_t)fingerprint != trainer->samples.fingerprint)
@@ -89,35 +98,38 @@ static char *state_note(const saccade_trainer *trainer, json_t *config)
         config, "settings", settings, "data", (json_int_t)trainer->samples.fingerprint, "step",
         (json_int_t)state->step, "seconds", state->seconds, "loss_sum", state->loss_sum,
         "loss_samples", state->loss_samples, "history", state->history);
-    char *text = json_dumps(note, JSON_COMPACT);
+    char *text = json_to_text(note, JSON_COMPACT);
     json_decref(note);
     return text;
 }
 
-/* A line for each of the array's values. */
-static saccade_status write_lines(const char *folder, const char *name, const json_t *values,
-                                  size_t flags)
+static saccade_status put_line(new_file *file, const json_t *value, size_t flags)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    bool whole = stream && values;
-    for (size_t i = 0; whole && i < json_array_size(values); i++)
-        whole =
-            json_dumpf(json_array_get(values, i), stream, flags) == 0 && fputc('\n', stream) != EOF;
-    whole &= stream && fclose(stream) == 0;
-    const saccade_status status =
-        whole ? file_replace(folder, name, &(file_piece){text, size}, 1) : FAIL_MEMORY();
+    char *text = json_to_text(value, flags);
+    if (!text)
+        return FAIL_MEMORY();
+    const size_t length = strlen(text);
+    text[length] = '\n';
+    const saccade_status status = file_put(file, text, length + 1);
     free(text);
     return status;
 }
 
+static saccade_status put_history(const void *history, new_file *file)
+{
+    for (size_t i = 0; i < json_array_size(history); i++)
+        TRY(put_line(file, json_array_get(history, i), JSON_REAL_PRECISION(6)));
+    return SACCADE_OK;
+}
+
+static saccade_status put_indented(const void *value, new_file *file)
+{
+    return put_line(file, value, JSON_INDENT(2));
+}
+
 saccade_status write_json(const char *folder, const char *name, const json_t *value)
 {
-    json_t *values = json_pack("[O]", value);
-    const saccade_status status = write_lines(folder, name, values, JSON_INDENT(2));
-    json_decref(values);
-    return status;
+    return file_replace_with(folder, name, put_indented, value);
 }
 
 /* The state goes first and stands alone, so after a crash a resumed run rewrites the others. The
@@ -132,7 +144,7 @@ static saccade_status write_files(saccade_trainer *trainer, const json_t *config
     TRY(flat_write(flat, &trainer->engine, folder, STATE_FILE, sections, SECTIONS, note));
     trainer->saved_digest = trainer->attempted_digest;
     TRY(trainer->learner->save_model(trainer, config));
-    return write_lines(folder, "metrics.jsonl", trainer->state.history, JSON_REAL_PRECISION(6));
+    return file_replace_with(folder, "metrics.jsonl", put_history, trainer->state.history);
 }
 
 saccade_status save_checkpoint(saccade_trainer *trainer)

@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "core/floats.h"
+#include "io/checkpoint/json_text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -87,7 +88,7 @@ static saccade_status digest_run(saccade_trainer *trainer, uint64_t *digest)
     json_t *settings = settings_to_json(trainer);
     json_object_del(settings, "teacher"); /* a path, which may differ between machines */
     json_t *run = json_pack("[oo]", settings, trainer->learner->config(trainer));
-    char *text = json_dumps(run, JSON_COMPACT);
+    char *text = json_to_text(run, JSON_COMPACT);
     json_decref(run);
     if (!text)
         return FAIL_MEMORY();

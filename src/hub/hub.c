@@ -8,11 +8,14 @@
 #include <jansson.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #define CONFIG "config.json"
 #define PREPROCESSOR "preprocessor_config.json"
 #define WEIGHTS "model.safetensors"
 #define INDEX "model.safetensors.index.json"
+
+enum { LARGEST_JSON_MIB = 8 }; /* which can take 80 times that once parsed */
 
 typedef struct {
     cache store;
@@ -57,7 +60,9 @@ static file_state obtain(const walk *at, const char *name, bool required)
 static json_t *read_json(const walk *at, const char *name)
 {
     char path[PATH_MAX];
-    if (!cache_path(&at->store, name, path))
+    struct stat facts;
+    if (!cache_path(&at->store, name, path) || stat(path, &facts) != 0 ||
+        facts.st_size > LARGEST_JSON_MIB << 20)
         return NULL;
     json_error_t error;
     return json_load_file(path, JSON_DECODE_INT_AS_REAL, &error);
@@ -90,7 +95,9 @@ static bool obtain_shard(const walk *at, const char *name)
 static bool obtain_shards(const walk *at)
 {
     json_t *index = read_json(at, INDEX), *map = json_object_get(index, "weight_map");
-    bool complete = json_object_size(map) > 0 || (at->client && FAIL(INDEX ": no weight_map"));
+    bool complete = json_object_size(map) > 0 ||
+                    (at->client && FAIL(INDEX ": has no weight_map, or exceeds the limit of %d MiB",
+                                        LARGEST_JSON_MIB));
     json_t *obtained = allocated(json_object());
     for (void *entry = json_object_iter(map); entry && complete;
          entry = json_object_iter_next(map, entry)) {

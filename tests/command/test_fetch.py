@@ -376,6 +376,11 @@ class Guards(HubTest):
         self.assertFalse(any("out" in path for _, _, path, _ in self.hub.requests))
         self.assertEqual(self.names(), ["hf"])
 
+    def test_huge_index(self):
+        self.use_shards()
+        self.hub.files[INDEX] += b" " * (8 << 20)
+        self.assertIn("limit of 8 MiB", self.error("fetch", MODEL))
+
     def test_endpoint_must_be_http(self):
         self.env["HF_ENDPOINT"] = f"file://{self.folder}"
         self.assertIn("HF_ENDPOINT", self.error("fetch", MODEL))

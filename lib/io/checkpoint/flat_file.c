@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/file.h"
 #include "core/finite.h"
+#include "io/checkpoint/json_text.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -78,7 +79,7 @@ static char *header_text(const parameter_table *table, const char *note)
         whole = json_object_set_new(header, entry->name, describe_tensor(entry, begin, end)) == 0;
         begin = end;
     }
-    char *text = whole ? json_dumps(header, JSON_COMPACT) : NULL;
+    char *text = whole ? json_to_text(header, JSON_COMPACT) : NULL;
     json_decref(header);
     return text;
 }
