@@ -1,6 +1,6 @@
 runs = static_library('runs', 'runs.c', 'smt_runs.c', dependencies: tdfn_support_dep)
 training_on_any_backend = {}
-foreach name : ['learning', 'resuming', 'loops', 'smt_runs', 'smt_reference', 'smt_memory']
+foreach name : ['classes', 'learning', 'resuming', 'loops', 'smt_runs', 'smt_reference', 'smt_memory']
   program = executable('test_' + name, 'test_@0@.c'.format(name),
     link_with: runs,
     dependencies: tdfn_support_dep)

@@ -1,6 +1,7 @@
 /* How the trainer sets up and saves an SMT. */
 #include "core/error.h"
 #include "io/checkpoint/flat_file.h"
+#include "io/dataset/names.h"
 #include "smt/train/school.h"
 
 #include <stdlib.h>
@@ -29,8 +30,12 @@ static saccade_status hire_teacher(saccade_trainer *trainer, const saccade_optio
         json_integer_value(field(saved_config, "teacher")) !=
             (json_int_t)school->teacher.fingerprint)
         status = FAIL(SACCADE_ERROR_ARGUMENT, "%s: the run began with another teacher", folder);
+    if (status == SACCADE_OK && !saved_config)
+        status = teacher_check_names(&school->teacher, &school->student.vit.config);
+    /* JSON cannot keep a path that is not UTF-8, so resuming then needs it again. */
     if (status == SACCADE_OK)
-        status = saccade_options_set_string(trainer->settings, "teacher", folder);
+        status = saccade_options_set_string(trainer->settings, "teacher",
+                                            text_is_utf8(folder) ? folder : "");
     free(folder);
     school->loader.teacher = &school->teacher;
     return status;

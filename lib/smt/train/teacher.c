@@ -1,6 +1,7 @@
 #include "smt/train/teacher.h"
 
 #include "core/error.h"
+#include "io/dataset/dataset.h"
 #include "smt/prepare.h"
 
 #include <stdlib.h>
@@ -51,6 +52,21 @@ saccade_status teacher_open(teacher *teacher, saccade_context *context, const ch
     return take_fingerprint(teacher);
 }
 
+saccade_status teacher_check_names(const teacher *teacher, const vit_config *student)
+{
+    char *const *labels = teacher->vit.config.labels;
+    for (int32_t i = 0; i < student->class_count; i++) {
+        bool agree;
+        TRY(labels_agree(labels[i], student->labels[i], i, &agree));
+        if (!agree)
+            return FAIL(SACCADE_ERROR_ARGUMENT,
+                        "%s: the teacher's class %d is '%.200s', but the student's is '%.200s'; if "
+                        "they are the same, name them alike",
+                        teacher->source.checkpoint.file.path, i, labels[i], student->labels[i]);
+    }
+    return SACCADE_OK;
+}
+
 static saccade_batch batch_of(const teacher *teacher, int32_t images)
 {
     const int32_t tokens = token_count(teacher);
@@ -88,9 +104,10 @@ static saccade_status check_classes(const teacher *teacher, const samples *sampl
         return FAIL_MEMORY();
     saccade_status status = saccade_dataset_match(
         samples->dataset, (const char *const *)config->labels, config->class_count, classes);
-    if (status != SACCADE_ERROR_MEMORY &&
-        (status != SACCADE_OK ||
-         memcmp(classes, samples->classes, samples->count * sizeof *classes) != 0))
+    if (status == SACCADE_ERROR_FORMAT)
+        status = FAIL(SACCADE_ERROR_ARGUMENT, "the teacher: %s", saccade_error_message());
+    if (status == SACCADE_OK &&
+        memcmp(classes, samples->classes, samples->count * sizeof *classes) != 0)
         status = FAIL(SACCADE_ERROR_ARGUMENT,
                       "%s: the teacher's classes are not the student's, in the same order",
                       teacher->source.checkpoint.file.path);

@@ -24,6 +24,8 @@ typedef struct teacher {
 saccade_status teacher_open(teacher *teacher, saccade_context *context, const char *folder,
                             const saccade_options *limits, const vit_config *student,
                             int32_t most_images);
+/* Their probabilities are compared class by class, so the names must agree in that order. */
+saccade_status teacher_check_names(const teacher *teacher, const vit_config *student);
 size_t teacher_size(teacher *teacher);
 saccade_status teacher_load(teacher *teacher, const samples *samples,
                             const saccade_options *progress);
