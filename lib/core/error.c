@@ -1,5 +1,7 @@
 #include "core/error.h"
 
+#include "core/plain_locale.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -22,7 +24,9 @@ void error_set(const char *format, ...)
     char text[ERROR_MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
+    const locale_t host = locale_make_plain(); /* numbers appear as they must be typed */
     vsnprintf(text, sizeof text, format, arguments);
+    locale_restore(host);
     va_end(arguments);
     memcpy(message, text, strlen(text) + 1);
 }

@@ -2,8 +2,10 @@
 
 #include "core/error.h"
 #include "core/options.h"
+#include "core/plain_locale.h"
 
 #include <errno.h>
+#include <langinfo.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -69,6 +71,13 @@ static size_t feed_more(void *buffer, size_t room, void *user)
     return size;
 }
 
+/* jansson copes with a decimal point of one byte, and aborts on a longer one. Other locales are
+ * left on, since it asks localeconv, whose answer all threads share. */
+static locale_t suit_jansson(void)
+{
+    return strlen(nl_langinfo(RADIXCHAR)) > 1 ? locale_make_plain() : (locale_t)0;
+}
+
 saccade_status json_from_text(const char *text, size_t size, size_t flags,
                               const saccade_options *limits, json_t **value)
 {
@@ -87,8 +96,10 @@ saccade_status json_from_text(const char *text, size_t size, size_t flags,
         padding *= 2;
     feed source = {.pieces = {{"[\"", 2}, {NULL, padding}, {"\",", 2}, {text, size}, {"]", 1}}};
     json_error_t error;
+    const locale_t host = suit_jansson();
     errno = 0;
     json_t *pair = json_load_callback(feed_more, &source, flags, &error);
+    locale_restore(host);
     if (!pair && errno == ENOMEM)
         return FAIL_MEMORY();
     if (json_array_size(pair) == 2)
@@ -103,9 +114,12 @@ saccade_status json_from_text(const char *text, size_t size, size_t flags,
 
 char *json_to_text(const json_t *value, size_t flags)
 {
+    const locale_t host = suit_jansson();
     const size_t size = json_dumpb(value, NULL, 0, flags);
     char *text = size > 0 ? calloc(size + 1, 1) : NULL;
-    if (text && json_dumpb(value, text, size, flags) == size)
+    const bool whole = text && json_dumpb(value, text, size, flags) == size;
+    locale_restore(host);
+    if (whole)
         return text;
     free(text);
     return NULL;
