@@ -1,12 +1,22 @@
 #include "inputs.h"
 
+#include "print.h"
 #include "report.h"
 #include "text.h"
 
 #include <dirent.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+
+enum { IDENTITY_SIZE = 40 };
+
+static const char *identity_of(const struct stat *facts, char text[IDENTITY_SIZE])
+{
+    snprintf(text, IDENTITY_SIZE, "%jx:%jx", (uintmax_t)facts->st_dev, (uintmax_t)facts->st_ino);
+    return text;
+}
 
 bool inputs_add_file(inputs *list, const char *path)
 {
@@ -15,7 +25,11 @@ bool inputs_add_file(inputs *list, const char *path)
         return FAIL_IO(path);
     if ((list->count & (list->count - 1)) == 0) /* full at each power of two */
         list->files = allocated(reallocarray(list->files, 2 * list->count + 1, sizeof(input)));
-    list->files[list->count++] = (input){allocated(strdup(path)), facts.st_dev, facts.st_ino};
+    if (!list->places)
+        list->places = allocated(json_object());
+    char identity[IDENTITY_SIZE];
+    json_put(list->places, identity_of(&facts, identity), json_integer((json_int_t)list->count));
+    list->files[list->count++] = (input){allocated(strdup(path))};
     return true;
 }
 
@@ -37,6 +51,15 @@ static int is_photo(const struct dirent *entry)
     return false;
 }
 
+/* A pipe is read only where the user names it, since it may never have a writer. */
+static bool add_entry(inputs *list, const char *path)
+{
+    struct stat facts;
+    if (stat(path, &facts) != 0 || S_ISREG(facts.st_mode))
+        return inputs_add_file(list, path);
+    return S_ISDIR(facts.st_mode) || FAIL("%s: not a regular file", path);
+}
+
 static bool add_folder(inputs *list, const char *folder)
 {
     struct dirent **entries;
@@ -49,7 +72,7 @@ static bool add_folder(inputs *list, const char *folder)
     for (int i = 0; i < count; i++) {
         char path[PATH_MAX];
         complete &= format_path(path, "%s%s%s", folder, separator, entries[i]->d_name) &&
-                    (is_folder(path) || inputs_add_file(list, path));
+                    add_entry(list, path);
         free(entries[i]);
     }
     free(entries);
@@ -72,6 +95,7 @@ void inputs_release(inputs *list)
     for (size_t i = 0; i < list->count; i++)
         free(list->files[i].path);
     free(list->files);
+    json_decref(list->places);
 }
 
 bool inputs_spared(const inputs *list, const char *path)
@@ -79,8 +103,8 @@ bool inputs_spared(const inputs *list, const char *path)
     struct stat facts;
     if (stat(path, &facts) != 0)
         return true;
-    for (size_t i = 0; i < list->count; i++)
-        if (list->files[i].device == facts.st_dev && list->files[i].inode == facts.st_ino)
-            return FAIL("%s: the output would replace the input %s", path, list->files[i].path);
-    return true;
+    char identity[IDENTITY_SIZE];
+    const json_t *place = json_object_get(list->places, identity_of(&facts, identity));
+    return !place || FAIL("%s: the output would replace the input %s", path,
+                          list->files[json_integer_value(place)].path);
 }

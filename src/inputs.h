@@ -2,19 +2,17 @@
 #ifndef SACCADE_COMMAND_INPUTS_H
 #define SACCADE_COMMAND_INPUTS_H
 
+#include <jansson.h>
 #include <stdbool.h>
-#include <stddef.h>
-#include <sys/types.h>
 
 typedef struct {
     char *path;
-    dev_t device;
-    ino_t inode;
 } input;
 
 typedef struct {
     input *files;
     size_t count;
+    json_t *places; /* from a file's device and inode to its index */
     bool had_folder;
 } inputs;
 

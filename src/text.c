@@ -5,11 +5,11 @@
 #include <strings.h>
 #include <utf8proc.h>
 
-/* C0, C1, line separators, and the marks that reorder the rest of a line. */
+/* C0, C1, line separators, and the marks that reorder text. */
 static bool is_control(int32_t code)
 {
     return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
-           (code >= 0x2066 && code <= 0x2069);
+           (code >= 0x2066 && code <= 0x2069) || code == 0x61c || code == 0x200e || code == 0x200f;
 }
 
 void text_write(FILE *stream, const char *text, text_rule rule)

@@ -124,7 +124,7 @@ static saccade_status put_history(const void *history, new_file *file)
 
 static saccade_status put_indented(const void *value, new_file *file)
 {
-    return put_line(file, value, JSON_INDENT(2));
+    return put_line(file, value, JSON_INDENT(2) | JSON_ENSURE_ASCII);
 }
 
 saccade_status write_json(const char *folder, const char *name, const json_t *value)

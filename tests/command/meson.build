@@ -8,3 +8,9 @@ foreach name : ['usage', 'saliency', 'classify', 'eval', 'bench_info', 'tdfn', '
     suite: 'command',
     timeout: 300)
 endforeach
+test('command-text', with_locales,
+  args: [command_python.full_path(), '-B', files('test_text.py')],
+  env: {'SACCADE_COMMAND': saccade_command.full_path()},
+  depends: saccade_command,
+  suite: 'command',
+  timeout: 300)

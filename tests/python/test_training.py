@@ -226,6 +226,34 @@ def test_an_unreadable_photo_is_a_warning(tmp_path):
         assert len(heard) == len(trainer.unreadable) == 1
 
 
+def test_names_cannot_act_on_a_terminal(tmp_path):
+    name = os.fsdecode(b"\xff\033[2J\n\xe2\x80\xae\xc3\xa9.png")
+    shown = re.escape("\\xff\\x1b[2J\\x0a\\xe2\\x80\\xaeé.png")
+    for index in range(4):
+        (tmp_path / f"data/{index % 2}").mkdir(parents=True, exist_ok=True)
+        PIL.Image.fromarray(IMAGES[index]).save(tmp_path / f"data/{index % 2}/{index}.png")
+    (tmp_path / "data/1" / name).write_text("not a picture")
+    for fail in (lambda: sc.Image(tmp_path / "data/1" / name), lambda: sc.load(name)):
+        with pytest.raises(sc.Error, match=shown):
+            fail()
+    with pytest.warns(UserWarning, match=shown):
+        sc.train(tmp_path / "data", tmp_path / "run", steps=1, **TINY)
+
+
+def test_labels_do_not_depend_on_the_locale(tmp_path, monkeypatch):
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    labels = ["été", "猫"]
+    program = f"""
+import sys, numpy, libsaccade as sc
+data = sc.Dataset.from_arrays(numpy.eye(8, dtype="uint8").reshape(2, 4, 8), {labels!a})
+with sc.Trainer(data, sys.argv[1], steps=1, **{TINY}) as trainer:
+    found = data.labels, trainer.labels, list(trainer.run().labels)
+print(sys.getfilesystemencoding(), ascii(found), data.match({labels[::-1]!a}))
+"""
+    assert python("-c", program, tmp_path) == f"ascii {(labels,) * 3!a} [1 0]\n"
+
+
 @pytest.mark.parametrize("shape", [TINY, SMT])
 def test_a_loop_of_ones_own(tmp_path, shape):
     with sc.Trainer(DATA, tmp_path, steps=30, augment=0 if shape is TINY else None, **shape) as run:

@@ -17,7 +17,7 @@ from ._handle import Handle, Pointer
 from ._image import Image, ImageLike, new_image
 from ._native import lib
 from ._pillow import is_pillow_image
-from ._values import Indices, Path, absolute, as_array, c_text
+from ._values import Indices, Path, absolute, as_array, c_label, c_text
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -80,7 +80,7 @@ class Dataset(Handle[Pointer]):
             lib.saccade_dataset_from_arrays,
             *(byref(view_of(pixels[0], channels, black, white)), pixels.strides[0]),
             *(classes.ctypes.data, len(classes)),
-            *((c_char_p * len(names))(*map(c_text, names)), len(names)),
+            *((c_char_p * len(names))(*map(c_label, names)), len(names)),
         )
         dataset.folder, dataset._samples = None, range(len(classes))
         dataset._channels = min(pixels.shape[-1], 3)
@@ -112,7 +112,7 @@ class Dataset(Handle[Pointer]):
 
     def match(self, labels: Sequence[str]) -> Indices:
         """Each sample's class among a model's `labels`, by name or number and never by order."""
-        names = (c_char_p * len(labels))(*map(c_text, labels))
+        names = (c_char_p * len(labels))(*map(c_label, labels))
         classes = np.empty(len(self), np.int32)
         check(lib.saccade_dataset_match(self._open(), names, len(names), classes.ctypes.data))
         return classes

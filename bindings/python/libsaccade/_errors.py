@@ -1,12 +1,29 @@
 """One exception for each status of the C library."""
 
+import re
+
 from ._native import lib
+
+# Controls, line separators, marks that reorder text, and the stand-ins for bytes that are not text.
+_UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\udc80-\udcff]"
+
+
+def printable(text: str) -> str:
+    """Spells out, as the command does, whatever in a name or a label could act on a terminal."""
+
+    def spell(match: re.Match[str]) -> str:
+        return "".join(f"\\x{byte:02x}" for byte in match[0].encode(errors="surrogateescape"))
+
+    return re.sub(_UNPRINTABLE, spell, text)
 
 
 class Error(Exception):
     """The base of libsaccade's exceptions. `status` is the C library's number for the failure."""
 
     status = 0
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 class ArgumentError(Error, ValueError):

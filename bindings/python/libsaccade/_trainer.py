@@ -17,7 +17,7 @@ import numpy as np
 from . import _options
 from ._context import Context, context_for
 from ._dataset import Dataset
-from ._errors import ArgumentError, Error, OptionError, check
+from ._errors import ArgumentError, Error, OptionError, check, printable
 from ._handle import Handle, Pointer
 from ._image import ImageLike, Images
 from ._load import find_folder
@@ -143,7 +143,7 @@ class Trainer(Handle[Pointer]):
             if given:  # the library lets these be, since other calls read them too
                 self.close()
                 raise OptionError(f"'{min(given)}' does not apply to a TDFN")
-        self.labels = [*self._texts(lib.saccade_trainer_label, 0)]
+        self.labels = [label.decode() for label in self._texts(lib.saccade_trainer_label, 0)]
         self._measure()
 
     @staticmethod
@@ -163,18 +163,19 @@ class Trainer(Handle[Pointer]):
     def _metric(self, name: str) -> float:
         return float(lib.saccade_trainer_metric(self._open(), _METRICS.index(name)))
 
-    def _texts(self, getter: Any, first: int) -> Iterator[str]:
+    def _texts(self, getter: Any, first: int) -> Iterator[bytes]:
         for index in count(first):
             if (text := getter(self._open(), index)) is None:
                 return
-            yield os.fsdecode(text)
+            yield text
 
     def _measure(self) -> None:
         values: dict[str, Any] = {"phase": lib.saccade_trainer_phase(self._open()).decode()}
         for name in Metrics._fields[:-1]:
             values[name] = int(self._metric(name)) if name in _COUNTS else self._metric(name)
         self.metrics = Metrics(**values)
-        self.unreadable += [*self._texts(lib.saccade_trainer_unreadable, len(self.unreadable))]
+        reasons = self._texts(lib.saccade_trainer_unreadable, len(self.unreadable))
+        self.unreadable += map(os.fsdecode, reasons)
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
@@ -229,7 +230,7 @@ class Trainer(Handle[Pointer]):
     def _warn(self) -> None:
         for message in self.unreadable[self._warned :]:
             self._warned += 1
-            warnings.warn(f"left out: {message}", stacklevel=2)
+            warnings.warn(f"left out: {printable(message)}", stacklevel=2)
 
     def backward(
         self,

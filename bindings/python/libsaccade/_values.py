@@ -18,7 +18,12 @@ Indices: TypeAlias = NDArray[np.int32]
 _DLPACK_HOST_DEVICES = (1, 3)  # the CPU, and pinned memory
 
 
-def c_text(value: Path) -> bytes:
+def c_label(label: str) -> bytes:
+    """Labels are UTF-8 in every locale, unlike paths."""
+    return c_text(label.encode(errors="surrogateescape") if isinstance(label, str) else label)
+
+
+def c_text(value: Path | bytes) -> bytes:
     encoded = os.fsencode(value)
     if b"\0" in encoded:
         raise ArgumentError(f"{value!r} has a NUL character in it")
