@@ -75,6 +75,10 @@ saccade_status resume_state(saccade_trainer *trainer, const saved_run *saved)
         return FAIL(SACCADE_ERROR_ARGUMENT, "%s: the run began on other data", trainer->folder);
     if (step < 0 || step > trainer->steps)
         return FAIL(SACCADE_ERROR_FORMAT, "%s: its step lies outside the run", saved->store.path);
+    if ((int64_t)json_array_size(history) > divide_up(step, trainer->steps_per_epoch) ||
+        state->seconds < 0 || state->loss_samples < 0)
+        return FAIL(SACCADE_ERROR_FORMAT, "%s: its history or its counts do not fit its step",
+                    saved->store.path);
     state->step = step;
     json_decref(state->history);
     state->history = json_incref(history);

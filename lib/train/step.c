@@ -59,7 +59,7 @@ static batch batch_at(saccade_trainer *trainer, int64_t step)
     return (batch){.samples = &trainer->samples,
                    .indices = trainer->samples.order + first,
                    .count = count,
-                   .place = step * trainer->update_size,
+                   .place = (uint64_t)step * trainer->update_size,
                    .scale = 1 / (float)count,
                    .rank = trainer->team.settings.rank,
                    .ranks = trainer->team.settings.ranks};

@@ -117,12 +117,14 @@ bool try_tdfn(saccade_tdfn *model, const saccade_options *options)
 static bool take_step(saccade_trainer *trainer)
 {
     EXPECT(saccade_trainer_phase(trainer));
+    EXPECT(saccade_trainer_metric(trainer, SACCADE_METRIC_EPOCH) <=
+           saccade_trainer_metric(trainer, SACCADE_METRIC_EPOCHS));
     double loss;
-    if (!SUCCEEDS(saccade_trainer_backward(trainer, NULL, NULL, 0, &loss), ""))
+    if (!SUCCEEDS(saccade_trainer_backward(trainer, NULL, NULL, 0, &loss), "") ||
+        !SUCCEEDS(saccade_trainer_update(trainer, -1), ""))
         return false;
     EXPECT(isfinite(loss));
-    return SUCCEEDS(saccade_trainer_update(trainer, -1), "") &&
-           SUCCEEDS(saccade_trainer_save(trainer), "");
+    return SUCCEEDS(saccade_trainer_save(trainer), "");
 }
 
 static void check_resumes_at(const char *folder, double step)
