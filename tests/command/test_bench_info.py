@@ -1,4 +1,5 @@
 import json
+import shutil
 import unittest
 
 from support import CAT, VIT, CommandTest
@@ -36,6 +37,14 @@ class Info(CommandTest):
         self.assertEqual(facts["heads"], config["num_attention_heads"])
         self.assertEqual(facts["classes"], len(config["id2label"]))
         self.assertRegex(self.saccade("info", "--model", VIT)[0], rf"depth +{facts['depth']}\n")
+
+    def test_limits_on_the_model(self):
+        config = shutil.copytree(VIT, self.folder / "deep") / "config.json"
+        config.write_text('{"deep": ' + "[" * 99 + "]" * 99 + "," + config.read_text()[1:])
+        self.assertRegex(self.error("info", "--model", "deep"), "config.json: .* max_nesting")
+        self.saccade("info", "--model", "deep", "--max-nesting", 100)
+        words = ("classify", CAT, "--model", "tdfn-mnist", "--max-parameters", 1000)
+        self.assertIn("max_parameters (1000)", self.error(*words))
 
     def test_failures(self):
         self.assertIn("nonesuch", self.error("info", "--backend", "nonesuch"))

@@ -2,6 +2,7 @@ import gc
 import io
 import json
 import pickle
+import shutil
 import weakref
 
 import libsaccade as sc
@@ -23,6 +24,19 @@ def test_answers_equal_transformers(name):
         assert_allclose(result.logits, case["logits"], atol=1e-3)
         assert_allclose(result.embedding, case["embedding"], atol=1e-3)
         assert result.patches.tolist() == case["patches"]
+
+
+def test_limits_are_keywords(tmp_path):
+    config = shutil.copytree(VIT, tmp_path / "deep") / "config.json"
+    config.write_text('{"deep": ' + "[" * 99 + "]" * 99 + "," + config.read_text()[1:])
+    with pytest.raises(sc.LimitError, match=r"config\.json: .* max_nesting"):
+        sc.load(config.parent)
+    assert sc.load(config.parent, max_nesting=100).labels == sc.load(VIT).labels
+    with pytest.raises(sc.LimitError, match="max_parameters"):
+        sc.load("tdfn-mnist", max_parameters=1000)
+    digits = (np.zeros((4, 8, 8), np.uint8), [0, 1, 0, 1])
+    with pytest.raises(sc.LimitError, match="max_parameters"):
+        sc.train(digits, tmp_path / "run", max_parameters=1000)
 
 
 def test_files_give_the_answers_of_their_whole_pictures():
