@@ -10,8 +10,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STEPS = 3, FAULTS = 3 };
-static const disk_fault faults[FAULTS] = {DISK_FAILS_ONCE, DISK_KILLS, DISK_KEEPS_FAILING};
+enum { STEPS = 3 };
+static const disk_fault faults[] = {
+    DISK_FAILS_ONCE,
+#ifndef __SANITIZE_ADDRESS__ /* which makes these slow, and has little to add about them */
+    DISK_KILLS,
+    DISK_KEEPS_FAILING,
+#endif
+};
 static const char *const kinds[] = {TINY "width=4 mlp_width=4 ", TINY_SMT "width=4 depth=1 "};
 #define RUN "batch_size=2 steps=3 validation=0 resume=1"
 #define FOLDER "new/run"
@@ -20,10 +26,8 @@ static const struct scenario {
     const char *name;
     int old_step, new_step; /* of the folder's model, or -1 for none */
     bool stays_open;
-    int fault_count;
-} scenarios[] = {{"first save", -1, 0, false, 2},
-                 {"later save", 1, 2, true, FAULTS},
-                 {"resumed run", 2, 3, false, 2}};
+} scenarios[] = {
+    {"first save", -1, 0, false}, {"later save", 1, 2, true}, {"resumed run", 2, 3, false}};
 
 static const struct scenario *scenario;
 static const char *settings;
@@ -200,7 +204,9 @@ START_TEST(a_run_survives_a_fault_at_any_point)
     scenario = &scenarios[_i / 2];
     save_every_step(_i % 2);
     int points = 0;
-    for (int i = 0; i < scenario->fault_count; i++) {
+    for (int i = 0; i < COUNT_OF(faults); i++) {
+        if (faults[i] == DISK_KEEPS_FAILING && !scenario->stays_open)
+            continue; /* it differs only in the tidying up, which all three share */
         points = sweep(prepare_run, save_run, check_run, faults[i]);
         ck_assert_int_ge(points, 32); /* eight for each of four files */
     }
@@ -283,7 +289,7 @@ START_TEST(a_calibration_survives_a_fault_at_any_point)
 {
     calibrate_both_ways();
     int points = 0;
-    for (int i = 0; i < FAULTS; i++) {
+    for (int i = 0; i < COUNT_OF(faults); i++) {
         points = sweep(prepare_calibration, save_calibration, check_calibration, faults[i]);
         ck_assert_int_ge(points, 8);
     }
