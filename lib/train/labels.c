@@ -153,7 +153,7 @@ saccade_status find_labels(const saccade_dataset *dataset, char ***labels, int32
     free(firsts);
     spelling *spellings = (spelling *)list.data;
     const size_t total = list.size / sizeof *spellings;
-    if (status == SACCADE_OK)
+    if (status == SACCADE_OK && spellings) /* no data set is empty */
         status = choose_labels(dataset, spellings, total, labels, count);
     for (size_t i = 0; i < total; i++)
         label_forms_release(&spellings[i].forms);

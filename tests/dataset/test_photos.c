@@ -43,8 +43,8 @@ static const char *const same_tables[] = {
     "filename,class\nb b.JPG,cat\n\ufeffclass,filename\n7,sub/é.png\n",
     "| file | label |\n|:---|---|\n| b b.JPG | cat |\n| sub/é.png | 7 |\n",
     "file,label\nb b.JPG,cat\nsub/é.png,7\nTotal,2\n",
-    "file,label\n.DS_Store,\nb b.JPG,cat\nsub\\Thumbs.db,7\nsub/._é.png,7\nsub/é.png,7\n"
-    ".ipynb_checkpoints/a.png,.ipynb_checkpoints\n__MACOSX/a.png,cat\n",
+    "file,label\n.DS_Store,\nb b.JPG,cat\nsub\\Thumbs.db,7\nsub/._é.png,7\nsub/é.png,7\n",
+    "b b.JPG,cat\n.ipynb_checkpoints/a.png,.ipynb_checkpoints\n__MACOSX/a.png,cat\nsub/é.png,7\n",
 };
 
 START_TEST(tables_as_people_save_them_read_alike)

@@ -112,7 +112,7 @@ END_TEST
 static void assert_classes(const int32_t expected[3])
 {
     saccade_dataset *dataset;
-    int32_t classes[3];
+    int32_t classes[3] = {0};
     ASSERT_OK(open_here(&dataset));
     ck_assert_uint_eq(saccade_dataset_count(dataset), 3);
     ASSERT_OK(

@@ -184,7 +184,7 @@ saccade_status dataset_check_sample(const saccade_dataset *dataset, size_t sampl
 saccade_status dataset_find_firsts(const saccade_dataset *dataset, sample_text text_of,
                                    size_t **firsts)
 {
-    const size_t count = saccade_dataset_count(dataset), size = 2 * count + 1;
+    const size_t count = dataset->samples.size / sizeof(dataset_sample), size = 2 * count + 1;
     size_t *slots = calloc(size, sizeof *slots); /* a hash table of samples, counted from 1 */
     *firsts = slots ? calloc(count, sizeof **firsts) : NULL;
     for (size_t i = 0; *firsts && i < count; i++) {
