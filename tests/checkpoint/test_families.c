@@ -16,6 +16,7 @@ END_TEST
 static const struct {
     const char *fixture, *file, *changes;
 } same_meaning[] = {
+    {"hf-vit", "config.json", "{'num_channels': 3.0, 'hidden_size': 30.0}"},
     {"hf-vit", "config.json", "{'architectures': 'remove', 'id2label': 'remove'}"},
     {"hf-vit", "config.json", "{'layer_norm_eps': 'remove', 'hidden_act': 'remove'}"},
     {"hf-vit", "config.json", "{'patch_size': [8, 8], 'head_dim': 10, 'pruned_heads': {}}"},

@@ -195,7 +195,9 @@ saccade_status field_require(const json_fields *fields, const char *key, const c
         return SACCADE_OK;
     json_t *required;
     TRY(json_from_text(json, strlen(json), 0, NULL, &required));
-    const bool equal = json_equal(found, required);
+    const bool equal = json_is_number(found) && json_is_number(required) /* 3.0 is 3 */
+                           ? json_number_value(found) == json_number_value(required)
+                           : json_equal(found, required);
     json_decref(required);
     char supported[64];
     snprintf(supported, sizeof supported, "only %s is", json);
