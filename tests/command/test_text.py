@@ -65,6 +65,9 @@ class Text(CommandTest):
         for seed, name in enumerate(["KITE/Z.JFIF", "KITE/a.png", "CAFÉ_AU_LAIT/b.png"]):
             self.photo(f"data/{name}", seed)
 
+        # With LOCPATH set, glibc leaks a few bytes when libcurl's p11-kit is loaded.
+        self.env["ASAN_OPTIONS"] += ":detect_leaks=0"
+
         def outcome(name):
             self.env.update(LC_ALL=name, LOCPATH=os.environ["LOCPATH"])
             words = ("--model", VIT, "--patches=4", "--tau=0.25")

@@ -117,7 +117,8 @@ static void assert_classes(const int32_t expected[3])
     ck_assert_uint_eq(saccade_dataset_count(dataset), 3);
     ASSERT_OK(
         saccade_dataset_match(dataset, (const char *[]){"ibis", "kite", "zebra"}, 3, classes));
-    ck_assert_mem_eq(classes, expected, sizeof classes);
+    for (int i = 0; i < 3; i++)
+        ck_assert_int_eq(classes[i], expected[i]);
     saccade_dataset_destroy(dataset);
 }
 
