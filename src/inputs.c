@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 enum { IDENTITY_SIZE = 40 };
@@ -39,47 +40,81 @@ static bool is_folder(const char *path)
     return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
 }
 
-static int is_photo(const struct dirent *entry)
+static bool is_photo(const char *name)
 {
     /* Formats that cannot be read are listed too, so that they get an error and are not missed. */
     static const char *const extensions[] = {".jpg",  ".jpeg", ".jpe", ".jfif", ".png",
                                              ".webp", ".avif", ".bmp", ".gif",  ".heic",
                                              ".heif", ".jxl",  ".tif", ".tiff"};
     for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++)
-        if (text_has_extension(entry->d_name, extensions[i]))
-            return entry->d_name[0] != '.';
+        if (text_has_extension(name, extensions[i]))
+            return true;
     return false;
 }
 
-/* A pipe is read only where the user names it, since it may never have a writer. */
-static bool add_entry(inputs *list, const char *path)
+/* The others hold thumbnails, deleted photos or nothing readable. */
+static int is_users_own(const struct dirent *entry)
 {
+    static const char *const others[] = {"@eaDir", "#recycle", "$RECYCLE.BIN", "lost+found",
+                                         "System Volume Information"};
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        if (strcasecmp(entry->d_name, others[i]) == 0)
+            return false;
+    return entry->d_name[0] != '.';
+}
+
+static bool add_entries(inputs *list, const char *folder, json_t *visited);
+
+/* `visited` is the set of folders entered so far, or NULL to enter none. */
+static bool add_entry(inputs *list, const char *path, json_t *visited)
+{
+    if (!visited && !is_photo(path))
+        return true;
     struct stat facts;
-    if (stat(path, &facts) != 0 || S_ISREG(facts.st_mode))
-        return inputs_add_file(list, path);
-    return S_ISDIR(facts.st_mode) || FAIL("%s: not a regular file", path);
+    if (stat(path, &facts) != 0)
+        return FAIL_IO(path);
+    /* A pipe is read only where the user names it, since it may never have a writer. */
+    if (!S_ISDIR(facts.st_mode))
+        return !is_photo(path) || (S_ISREG(facts.st_mode) ? inputs_add_file(list, path)
+                                                          : FAIL("%s: not a regular file", path));
+    char identity[IDENTITY_SIZE];
+    if (!visited || json_object_get(visited, identity_of(&facts, identity)))
+        return true;
+    json_put(visited, identity, json_null());
+    return add_entries(list, path, visited);
+}
+
+static bool add_entries(inputs *list, const char *folder, json_t *visited)
+{
+    struct dirent **entries;
+    const int count = scandir(folder, &entries, is_users_own, alphasort);
+    if (count < 0)
+        return FAIL_IO(folder);
+    const char *separator = text_has_extension(folder, "/") ? "" : "/";
+    char *path = allocate(PATH_MAX, 1); /* folders may nest too deep for the stack */
+    bool complete = true;
+    for (int i = 0; i < count; i++) {
+        complete &= format_path(path, "%s%s%s", folder, separator, entries[i]->d_name) &&
+                    add_entry(list, path, visited);
+        free(entries[i]);
+    }
+    free(path);
+    free(entries);
+    return complete;
 }
 
 static bool add_folder(inputs *list, const char *folder)
 {
-    struct dirent **entries;
-    const int count = scandir(folder, &entries, is_photo, alphasort);
-    if (count < 0)
-        return FAIL_IO(folder);
-    const char *separator = text_has_extension(folder, "/") ? "" : "/";
     const size_t before = list->count;
-    bool complete = true;
-    for (int i = 0; i < count; i++) {
-        char path[PATH_MAX];
-        complete &= format_path(path, "%s%s%s", folder, separator, entries[i]->d_name) &&
-                    add_entry(list, path);
-        free(entries[i]);
-    }
-    free(entries);
     list->had_folder = true;
-    if (list->count == before)
-        return FAIL("%s: no photos in this folder (subfolders are not searched)", folder);
-    return complete;
+    bool complete = add_entries(list, folder, NULL);
+    if (complete && list->count == before) {
+        json_t *visited = allocated(json_object());
+        complete = add_entry(list, folder, visited);
+        json_decref(visited);
+    }
+    return complete &&
+           (list->count > before || FAIL("%s: no photos in this folder or below it", folder));
 }
 
 bool inputs_add_operands(inputs *list, const char *const *operands, size_t count)

@@ -17,7 +17,8 @@ typedef struct {
 } inputs;
 
 /* Each adds to a list that starts zeroed. An operand is a file, or a folder that stands for the
- * photos in it. Whatever is missing is reported, and the rest is still added. */
+ * photos in it or, if it has none, below it. Whatever is missing is reported, and the rest is still
+ * added. */
 bool inputs_add_file(inputs *list, const char *path);
 bool inputs_add_operands(inputs *list, const char *const *operands, size_t count);
 void inputs_release(inputs *list);

@@ -87,6 +87,18 @@ class Classify(CommandTest):
             self.assertEqual(alone["patches"], lines[index]["patches"])
             self.assertLess(math.dist(alone["logits"], lines[index]["logits"]), 1e-3)
 
+    def test_a_folder_with_no_photos_stands_for_those_below_it(self):
+        names = ["pets/cat/2024/a.png", "pets/cat/b.png", "pets/dog/a.png"]
+        for name in [*names, "pets/.hidden/a.png", "pets/cat/@eaDir/b.png/thumbnail.jpg"]:
+            self.photo(name)
+        (self.folder / "pets/labels.txt").write_text("not a photo")
+        (self.folder / "pets/cat/loop").symlink_to("..")
+        self.assertEqual([line["file"] for line in self.classify("pets")], names)
+        (self.folder / "pets/emu").symlink_to("unmounted")
+        out, err = self.saccade("classify", "pets", "--model", VIT, "--json", status=1)
+        self.assertEqual(len(out.splitlines()), len(names))
+        self.assertIn("pets/emu: No such", err)
+
     def test_large_photos_do_not_pile_up_in_memory(self):
         write_png(self.folder / "large.png", 4000, 3000, [bytes(3 * 4000)] * 3000)
         self.env["ASAN_OPTIONS"] += ":quarantine_size_mb=1"
