@@ -2,6 +2,7 @@
 #include "operations.h"
 
 #include <cblas.h>
+#include <pthread.h>
 #include <stdatomic.h>
 
 /* OpenBLAS starts a thread for each CPU as it loads unless these are already set, and its public
@@ -38,28 +39,72 @@ static void multiply_band(const matmul_job *job, int32_t tile)
 }
 
 /* OpenBLAS maps and keeps a buffer for each concurrent caller, and retries for ever if it cannot.
- */
+ * So its buffers are made here, where there is room, and no more callers than that go in. */
+void *blas_memory_alloc(int position);
+void blas_memory_free(void *buffer);
+
+enum { BUFFER_SIZE = 129 << 20, MOST_BUFFERS = 32 /* its table of them is fixed */ };
+
+/* Callers with a buffer share the lock. It is held across fork, so the child has no callers. */
+static pthread_rwlock_t buffers_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static atomic_int callers, buffers;
+
+static void lock_buffers(void)
+{
+    pthread_rwlock_wrlock(&buffers_lock);
+}
+
+static void unlock_buffers(void)
+{
+    pthread_rwlock_unlock(&buffers_lock);
+}
+
+static void forget_callers(void)
+{
+    buffers_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    atomic_store(&callers, 0);
+}
+
+__attribute__((constructor)) static void guard_buffers_across_fork(void)
+{
+    pthread_atfork(lock_buffers, unlock_buffers, forget_callers);
+}
+
+/* With every buffer taken, OpenBLAS maps another. */
+static void make_buffers(int wanted)
+{
+    void *taken[MOST_BUFFERS];
+    int count = 0;
+    while (count < smaller(wanted, MOST_BUFFERS) && (count < buffers || cpu_has_room(BUFFER_SIZE)))
+        taken[count++] = blas_memory_alloc(0);
+    if (count > buffers)
+        buffers = count;
+    while (count > 0)
+        blas_memory_free(taken[--count]);
+}
+
+/* A caller for whom there is no buffer works alone, in another's. */
 static void multiply_if_room(void *user, int32_t tile, int32_t worker, saccade_stream *lane)
 {
     (void)worker;
-    enum { BUFFER_SIZE = 129 << 20 };
-    static atomic_int callers, buffers;
-    const int needed = atomic_fetch_add(&callers, 1) + 1;
-    int held = atomic_load(&buffers);
-    if (needed <= held || cpu_has_room((size_t)(needed - held) * BUFFER_SIZE)) {
-        multiply_band(user, tile);
-        while (needed > held && !atomic_compare_exchange_weak(&buffers, &held, needed)) {
-        }
+    const int wanted = atomic_fetch_add(&callers, 1) + 1;
+    if (wanted <= buffers) {
+        pthread_rwlock_rdlock(&buffers_lock);
     } else {
-        lane->out_of_memory = true;
+        lock_buffers();
+        make_buffers(wanted);
     }
+    if (buffers > 0)
+        multiply_band(user, tile);
+    else
+        lane->out_of_memory = true;
+    unlock_buffers();
     atomic_fetch_sub(&callers, 1);
 }
 
 void cpu_matmul(saccade_stream *stream, const saccade_matmul_args *args)
 {
-    /* A fixed band keeps results the same for any thread count. OpenBLAS has a fixed table of
-     * buffers for concurrent callers, which the cap on bands stays within. */
+    /* A fixed band keeps results the same for any thread count. */
     enum { LEAST_BAND = 256, MOST_BANDS = 32 };
     const int64_t bands = smaller(divide_up(args->rows, LEAST_BAND), MOST_BANDS);
     matmul_job job = {args, (int32_t)divide_up(args->rows, bands)};

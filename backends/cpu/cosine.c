@@ -35,10 +35,22 @@ __attribute__((constructor)) static void guard_planner_across_fork(void)
     pthread_atfork(lock_planner, unlock_planner, unlock_planner);
 }
 
-/* FFTW allocates as it plans, and may as it runs. */
-bool cosine_has_room(int64_t length, int32_t transforms)
+/* FFTW aborts if an allocation fails. Its first plan makes thousands of small ones, and on a thread
+ * that had no room for a heap of its own, each takes a page. */
+static bool has_room_to_plan(int64_t length)
 {
-    return cpu_has_room((2 << 20) + 128 * (size_t)length * transforms);
+    static bool has_planned;
+    const bool found = cpu_has_room(((has_planned ? 4 : 24) << 20) + 128 * (size_t)length);
+    has_planned |= found;
+    return found;
+}
+
+/* As it runs, FFTW 3.3.10 allocates only from a length of 2^19 on. */
+bool cosine_has_room(const cosine_plan *plan)
+{
+    enum { LONGEST_WITHOUT = 1 << 13 };
+    return plan->fast_length <= LONGEST_WITHOUT ||
+           cpu_has_room((2 << 20) + 8 * (size_t)plan->fast_length);
 }
 
 static int64_t fast_length_for(int64_t length)
@@ -104,14 +116,13 @@ cosine_plan *cosine_create(int64_t length)
         plan->turns[length + k] = (float)sin(angle);
     }
     float *work = cpu_allocate(cosine_work_size(plan) * sizeof(float));
-    if (work && cosine_has_room(length, 1)) {
-        /* FFTW_ESTIMATE picks the same plan on every run, so results repeat. */
-        lock_planner();
+    lock_planner();
+    /* FFTW_ESTIMATE picks the same plan on every run, so results repeat. */
+    if (work && has_room_to_plan(length))
         plan->fast_transform = fftwf_plan_dft_1d((int)fast, (fftwf_complex *)work,
                                                  (fftwf_complex *)output_in(plan, work),
                                                  FFTW_FORWARD, FFTW_ESTIMATE | FFTW_DESTROY_INPUT);
-        unlock_planner();
-    }
+    unlock_planner();
     if (plan->fast_transform && fast > length)
         plan_chirp(plan, work);
     free(work);

@@ -11,8 +11,8 @@ typedef struct cosine_plan cosine_plan;
 cosine_plan *cosine_create(int64_t length);
 void cosine_destroy(cosine_plan *plan);
 
-/* Whether FFTW could have the memory for that many transforms at once. It aborts if it cannot. */
-bool cosine_has_room(int64_t length, int32_t transforms);
+/* Whether FFTW could have the memory to run the plan on this thread. It aborts if it cannot. */
+bool cosine_has_room(const cosine_plan *plan);
 
 /* The floats of `work` below, which starts on a cache line. */
 int64_t cosine_work_size(const cosine_plan *plan);

@@ -134,11 +134,20 @@ typedef struct fourier_job {
     int32_t stage;
 } fourier_job;
 
+/* Asked on the lane itself, whose thread may have taken memory as it started. */
+static bool can_transform(const fourier_axis *axis, saccade_stream *lane)
+{
+    lane->out_of_memory |= !cosine_has_room(axis->plan);
+    return !lane->out_of_memory;
+}
+
 static void transform_rows(const void *user, int64_t first, int64_t end, saccade_stream *lane)
 {
     const fourier_job *job = user;
     const fourier_filter *filter = job->filter;
     const int64_t width = filter->x.length;
+    if (!can_transform(&filter->x, lane))
+        return;
     const lines rows = lines_in(lane->scratch, &filter->x, filter->strip_rows);
     /* The filters ignore a constant, and without one the transform rounds less. */
     const float constant = job->contrast[0];
@@ -223,6 +232,8 @@ static void invert_rows(const void *user, int64_t first, int64_t end, saccade_st
     const fourier_job *job = user;
     const fourier_filter *filter = job->filter;
     const int64_t width = filter->x.length;
+    if (!can_transform(&filter->x, lane))
+        return;
     const lines rows = lines_in(lane->scratch, &filter->x, filter->strip_rows);
     for (int64_t strip = first; strip < end; strip++) {
         const int64_t count = rows_in_strip(filter, strip);
@@ -247,10 +258,6 @@ void fourier_curvature(saccade_stream *stream, fourier_filter *filter, const flo
     if (!cpu_reserve(stream, lines_size(x, filter->strip_rows)) ||
         !cpu_reserve(stream, lines_size(y, smaller(x->length, STRIP_ROWS))))
         return;
-    if (!cosine_has_room(x->length + y->length, stream->lane_count)) {
-        stream->lanes->out_of_memory = true;
-        return;
-    }
     const fourier_job job = {filter, contrast, output, stage};
     const int64_t strip_cost = (int64_t)STRIP_ROWS * LINE_COST;
     cpu_parallel_ranges(stream, filter->strips, strip_cost * x->length, transform_rows, &job);
