@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-/* Above zero even if attention underflowed or is NaN. */
+/* Finite and above zero, even if attention underflowed, is NaN or failed to run. */
 PORTABLE float token_weight(const saccade_merge_args *args, int64_t row)
 {
     const float size = args->masses[2 * row];
@@ -16,7 +16,7 @@ PORTABLE float token_weight(const saccade_merge_args *args, int64_t row)
     for (int64_t head = 0; head < args->heads; head++)
         attention += args->class_weights[head * args->batch.rows + row];
     attention /= (float)args->heads * size;
-    return size * powf(attention > 1e-9F ? attention : 1e-9F, args->trust);
+    return size * powf(attention > 1e-9F && attention < 2 ? attention : 1e-9F, args->trust);
 }
 
 /* Ward's clustering of one image. A group goes by its first token, and the others weigh nothing. */

@@ -55,8 +55,9 @@ ALWAYS_INLINE void measure_block(const saccade_normalize_args *args, int32_t fir
     FOR_COLUMNS(args->width, add_deviations, false, args->input, block, sums);
     block->mean = lane_totals(sums) / (float)args->width;
     FOR_COLUMNS(args->width, add_deviations, true, args->input, block, squares);
-    block->inverse_deviation =
-        1 / vec_sqrt(lane_totals(squares) / (float)args->width + args->epsilon);
+    /* A variance that overflowed gives NaN. Its inverse, 0, would leave a plausible row. */
+    const vec variance = lane_totals(squares) / (float)args->width;
+    block->inverse_deviation = 1 / vec_sqrt(variance + args->epsilon) + variance * 0;
 }
 
 ALWAYS_INLINE vec standardized(const float *input, const row_block *block, int i, int64_t column,

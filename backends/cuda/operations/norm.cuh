@@ -19,7 +19,8 @@ struct norm_row {
         mean = average([](int, float x) { return x; });
         const float center = mean;
         const float variance = average([&](int, float x) { return (x - center) * (x - center); });
-        inverse_deviation = 1 / sqrtf(variance + args.epsilon);
+        /* A variance that overflowed gives NaN. Its inverse, 0, would leave a plausible row. */
+        inverse_deviation = 1 / sqrtf(variance + args.epsilon) + variance * 0;
     }
 
     DEVICE int column(int run) { return (run * WARP + lane_index()) * N; }
