@@ -33,7 +33,8 @@ SACCADE_API saccade_status saccade_options_get_string(const saccade_options *opt
                                                       const char *name, const char **value);
 
 /* Called on the calling thread between the steps of long work. Returning non-zero ends the call
- * with SACCADE_ERROR_CANCELLED. */
+ * with SACCADE_ERROR_CANCELLED. It may call the library, but not to destroy or change what that
+ * call is using. Like the call, it runs in the default floating-point state. */
 typedef int32_t (*saccade_progress)(void *user, int64_t done, int64_t total);
 
 /* A NULL callback removes it. */

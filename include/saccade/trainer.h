@@ -63,7 +63,8 @@ SACCADE_API const char *saccade_trainer_parameter(const saccade_trainer *trainer
 
 /* Sums the gradient over the ranks, clips it and changes the weights. A negative rate stands for
  * the schedule's, and every rank must give the same. At the end of an epoch it measures the
- * accuracy. */
+ * accuracy. If memory or the backend fails while the weights change, the trainer refuses to learn
+ * or save from then on: destroy it, and resume the run. */
 SACCADE_API saccade_status saccade_trainer_update(saccade_trainer *trainer, double learning_rate);
 
 /* Saves the run as it was after the latest update. */

@@ -30,6 +30,12 @@ saccade_status engine_finish(engine *engine)
     return SACCADE_OK;
 }
 
+void engine_abandon(engine *engine)
+{
+    const char *ignored;
+    engine->backend->finish(engine->stream, &ignored);
+}
+
 typedef struct parallel_job {
     const engine *engine;
     engine_task task;
@@ -56,7 +62,10 @@ saccade_status engine_parallel(engine *engine, int32_t tiles, engine_task task, 
     parallel_job job = {.engine = engine, .task = task, .user = user};
     engine->backend->parallel(engine->stream, tiles, run_tile, &job);
     const saccade_status status = atomic_load(&job.status);
-    return status == SACCADE_OK ? SACCADE_OK : FAIL(status, "%s", job.message);
+    if (status == SACCADE_OK)
+        return SACCADE_OK;
+    engine_abandon(engine);
+    return FAIL(status, "%s", job.message);
 }
 
 void *carve(carver *carver, size_t count, size_t size)

@@ -19,6 +19,10 @@ void engine_close(engine *engine);
 /* Waits for the stream and turns its first failure into the thread's error. */
 saccade_status engine_finish(engine *engine);
 
+/* Waits for the stream after a failure elsewhere, and drops its own, which would otherwise be
+ * blamed on the next call. */
+void engine_abandon(engine *engine);
+
 /* Runs host work on the context's threads, and returns a failed tile's status and message. `lane`
  * is the worker's own serial engine, which has no workspace; `worker` is below context->threads. */
 typedef saccade_status (*engine_task)(void *user, int32_t tile, int32_t worker, engine *lane);

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/finite.h"
+#include "core/options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,9 +21,18 @@ void saccade_result_destroy(saccade_result *result)
     free(result);
 }
 
+static saccade_status check_idle(const saccade_result *result)
+{
+    if (result->is_reporting)
+        return FAIL(SACCADE_ERROR_ARGUMENT,
+                    "the result is still being filled; a progress callback needs its own");
+    return SACCADE_OK;
+}
+
 saccade_status saccade_result_set_input_buffer(saccade_result *result, uint8_t *pixels, size_t size)
 {
     REQUIRE(result);
+    TRY(check_idle(result));
     result->inputs = pixels;
     result->input_room = size;
     return SACCADE_OK;
@@ -45,6 +55,7 @@ static void lay_out(saccade_result *result, carver *carver)
 
 saccade_status result_reserve(saccade_result *result, result_shape shape)
 {
+    TRY(check_idle(result));
     result->count = 0;
     if (result->inputs && result->input_room / shape.input_size < shape.images)
         return FAIL(SACCADE_ERROR_ARGUMENT,
@@ -69,12 +80,27 @@ void result_keep_inputs(const saccade_result *result, const engine *engine, size
                                   count * size);
 }
 
+saccade_status result_report(saccade_result *result, const saccade_options *options, size_t done)
+{
+    result->is_reporting = true;
+    const saccade_status status =
+        report_progress(options, (int64_t)done, (int64_t)result->shape.images);
+    result->is_reporting = false;
+    return status;
+}
+
+saccade_status check_output(const float *values, size_t count)
+{
+    if (!all_finite(values, count))
+        return FAIL(SACCADE_ERROR_NUMERIC, "the model's output overflowed to NaN or infinity");
+    return SACCADE_OK;
+}
+
 saccade_status result_finish(saccade_result *result)
 {
     const result_shape *shape = &result->shape;
-    if (!all_finite(result->logits, shape->images * shape->class_count) ||
-        !all_finite(result->embeddings, shape->images * shape->embedding_size))
-        return FAIL(SACCADE_ERROR_NUMERIC, "the model's output overflowed to NaN or infinity");
+    TRY(check_output(result->logits, shape->images * shape->class_count));
+    TRY(check_output(result->embeddings, shape->images * shape->embedding_size));
     result->count = shape->images;
     return SACCADE_OK;
 }

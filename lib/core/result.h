@@ -7,6 +7,8 @@
 #include <saccade/image.h>
 #include <saccade/result.h>
 
+#include <stdbool.h>
+
 typedef struct result_shape {
     size_t images, class_count, embedding_size;
     size_t patches;        /* of all the images */
@@ -26,6 +28,7 @@ struct saccade_result {
     host_buffer memory;
     uint8_t *inputs; /* the caller's, or NULL */
     size_t input_room;
+    bool is_reporting; /* the call that fills it is in the progress callback */
 };
 
 /* Empties the result and makes room for an answer, which starts with no patches or fixations. */
@@ -34,6 +37,12 @@ saccade_status result_reserve(saccade_result *result, result_shape shape);
 /* Downloads the inputs of `count` images from `first` on, if the caller asked for them. */
 void result_keep_inputs(const saccade_result *result, const engine *engine, size_t first,
                         size_t count, const uint8_t *pixels);
+
+/* report_progress, during which the result cannot be given to another call. */
+saccade_status result_report(saccade_result *result, const saccade_options *options, size_t done);
+
+/* Refuses NaN and infinity in what a model gave. */
+saccade_status check_output(const float *values, size_t count);
 
 /* Makes the answer readable, unless it holds NaN or infinity. */
 saccade_status result_finish(saccade_result *result);

@@ -116,6 +116,7 @@ saccade_status saccade_loader_add_bytes(saccade_loader *loader, const void *byte
 {
     REQUIRE(loader);
     REQUIRE(bytes);
+    REQUIRE_AT_MOST(size, PTRDIFF_MAX);
     TRY(make_room(loader));
     loader->photos[loader->count++] = (photo){.bytes = bytes, .size = size};
     return SACCADE_OK;

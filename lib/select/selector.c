@@ -198,6 +198,23 @@ static saccade_status read_map_row(const saccade_view *map, int32_t y, float *ro
     return SACCADE_OK;
 }
 
+/* Minus infinity ranks last, as a map that masks a patch with -FLT_MAX means it to. */
+static saccade_status check_sums(saccade_selector *selector)
+{
+    engine *engine = &selector->engine;
+    const size_t total = grid_patch_count(&selector->ranking.grid);
+    TRY(engine_finish(engine));
+    TRY(host_buffer_reserve(&selector->staging, total, sizeof(float)));
+    float *sums = selector->staging.data;
+    engine->backend->download(engine->stream, sums, selector->ranking.scores, total * sizeof *sums);
+    TRY(engine_finish(engine));
+    for (size_t i = 0; i < total; i++)
+        if (!(sums[i] <= FLT_MAX))
+            return FAIL(SACCADE_ERROR_NUMERIC, "the map's values are too large to sum in patch %zu",
+                        i);
+    return SACCADE_OK;
+}
+
 static saccade_status score_map(saccade_selector *selector, const saccade_view *map)
 {
     enum { BAND_VALUES = 1 << 21 }; /* bounds the copy */
@@ -213,7 +230,7 @@ static saccade_status score_map(saccade_selector *selector, const saccade_view *
                                 rows * width * sizeof(float));
     }
     ranking_score_maps(&selector->ranking, engine, selector->map);
-    return SACCADE_OK;
+    return check_sums(selector);
 }
 
 saccade_status saccade_selector_select_map(saccade_selector *selector, const saccade_view *map,

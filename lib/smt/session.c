@@ -307,7 +307,7 @@ saccade_status session_classify(smt_session *session, saccade_image *const *imag
         TRY(intake_finish(&session->chain.intake, engine, status, first));
         if (plan)
             TRY(acuity_measure(&session->fovea, &session->seen, first, result));
-        TRY(report_progress(options, (int64_t)end, (int64_t)count));
+        TRY(result_report(result, options, end));
     }
     return result_finish(result);
 }

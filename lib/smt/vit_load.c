@@ -105,11 +105,9 @@ saccade_status vit_source_load(vit_source *source, vit *model, engine *engine,
         tensor_store_load(&checkpoint->tensors, &source->table, engine, options);
     if (status == SACCADE_OK)
         status = vit_build_token_table(model, engine, &checkpoint->layout, &source->parts);
-    if (status != SACCADE_OK) {
-        /* Uploads may still be writing to the memory that the caller is about to release. */
-        const char *reason;
-        engine->backend->finish(engine->stream, &reason);
-    }
+    /* Uploads may still be writing to the memory that the caller is about to release. */
+    if (status != SACCADE_OK)
+        engine_abandon(engine);
     return status;
 }
 

@@ -153,7 +153,8 @@ static saccade_status download_head(episode_call *call, engine *lane)
     const saccade_episode *episode = call->episode;
     viewer_download_head(episode->viewer, call->head, call->values);
     episode->result->macs[0] += head_macs(&episode->model->network, call->head);
-    return engine_finish(lane);
+    TRY(engine_finish(lane));
+    return check_output(call->values, episode->model->network.heads[call->head].output.outputs);
 }
 
 static saccade_status read_head(saccade_episode *episode, int32_t head, float *values)
@@ -169,7 +170,7 @@ static saccade_status propose(episode_call *call, engine *lane)
     viewer_choose(episode->viewer, episode->rules.policy, episode->result, 0);
     lane->backend->download(lane->stream, &call->corner, gazes->corners + 2 * (size_t)gazes->made,
                             sizeof call->corner);
-    return engine_finish(lane);
+    return viewer_finish_choices(episode->viewer, lane, SACCADE_OK, 0);
 }
 
 saccade_status saccade_episode_propose(saccade_episode *episode, int32_t *x, int32_t *y)

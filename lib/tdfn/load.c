@@ -45,13 +45,13 @@ static saccade_status open_weights(const char *folder, const saccade_options *li
 
 saccade_status saccade_checkpoint_kind(const char *folder, int32_t *kind)
 {
-    USE_DEFAULT_FLOATS;
     return saccade_checkpoint_identify(folder, NULL, kind);
 }
 
 saccade_status saccade_checkpoint_identify(const char *folder, const saccade_options *options,
                                            int32_t *kind)
 {
+    USE_DEFAULT_FLOATS;
     REQUIRE(folder);
     REQUIRE(kind);
     json_fields file;

@@ -98,7 +98,7 @@ static saccade_status classify_all(classify_job *job, size_t count, const saccad
         job->tiles = in_turn ? 1 : (int32_t)(tiles < job->count ? tiles : job->count);
         TRY(in_turn ? classify_tile(job, 0, 0, &job->own->engine)
                     : engine_parallel(&job->own->engine, job->tiles, classify_tile, job));
-        TRY(report_progress(options, (int64_t)(job->first + job->count), (int64_t)count));
+        TRY(result_report(job->result, options, job->first + job->count));
     }
     return result_finish(job->result);
 }

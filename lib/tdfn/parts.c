@@ -89,9 +89,7 @@ static saccade_status run_on_lane(void *user, int32_t tile, int32_t worker, engi
     call->lane = lane;
     eye_begin(&call->viewer->eye, lane, 1, 1);
     TRY(viewer_finish(call->viewer, lane, call->run(call), 0));
-    if (!all_finite(call->output, output_count(call)))
-        return FAIL(SACCADE_ERROR_NUMERIC, "the part's output overflowed to NaN or infinity");
-    return SACCADE_OK;
+    return check_output(call->output, output_count(call));
 }
 
 static saccade_status run_part(saccade_tdfn *model, part_call call)

@@ -37,6 +37,7 @@ static void lay_out(void *user, carver *carver)
     viewer->readout = readout_carve(eye, carver, MOST_FIXATIONS, false);
     viewer->probabilities =
         carve(carver, count, (classes > positions ? classes : positions) * sizeof(float));
+    viewer->map_sums = carve(carver, positions, sizeof(float));
     viewer->region_pixels = carve(carver, region * region, config->channels);
     viewer->answers.logits = carve(carver, count, classes * sizeof(float));
     viewer->answers.probabilities = carve(carver, count, classes * sizeof(float));
@@ -166,6 +167,8 @@ void viewer_begin(viewer *viewer, const viewing_rules *rules, saccade_result *re
         result->macs[first + i] = glance_macs(&eye->network->low);
         result->fixation_counts[first + i] = 0;
     }
+    eye->engine->backend->clear(eye->engine->stream, viewer->map_sums,
+                                position_count(&eye->network->config) * sizeof(float));
     see_overview(eye, &viewer->overview);
 }
 
@@ -243,11 +246,22 @@ void viewer_choose(viewer *viewer, policy policy, saccade_result *result, size_t
                                       [POLICY_RANDOM] = SACCADE_CHOOSE_UNVISITED};
     const eye *eye = &viewer->eye;
     if (policy != POLICY_RANDOM) {
-        head_probabilities(viewer, SACCADE_HEAD_GENERATOR);
+        eye->engine->backend->sum_rows(
+            eye->engine->stream, eye->gazes.count, position_count(&eye->network->config),
+            head_probabilities(viewer, SACCADE_HEAD_GENERATOR), viewer->map_sums);
         count_macs(viewer, head_macs(eye->network, SACCADE_HEAD_GENERATOR), result, first);
     }
     eye->engine->backend->choose_fixations(eye->engine->stream, &eye->gazes, choices[policy],
                                            viewer->probabilities);
+}
+
+saccade_status viewer_finish_choices(viewer *viewer, engine *lane, saccade_status status,
+                                     size_t first)
+{
+    if (status == SACCADE_OK)
+        lane->backend->download(lane->stream, &viewer->map_sum, viewer->map_sums, sizeof(float));
+    TRY(viewer_finish(viewer, lane, status, first));
+    return check_output(&viewer->map_sum, 1);
 }
 
 void record_fixation(const tdfn_config *config, corner corner, saccade_result *result, size_t image,
@@ -307,7 +321,7 @@ saccade_status viewer_classify(viewer *viewer, engine *lane, saccade_image *cons
         lane->backend->download(lane->stream, viewer->staging.data, eye->gazes.corners,
                                 count * room * sizeof(corner));
     }
-    TRY(viewer_finish(viewer, lane, status, first));
+    TRY(viewer_finish_choices(viewer, lane, status, first));
     const corner *corners = viewer->staging.data;
     for (int32_t i = 0; i < count; i++)
         for (int32_t made = 0; made < result->fixation_counts[first + i]; made++)

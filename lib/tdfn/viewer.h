@@ -25,6 +25,8 @@ typedef struct viewer {
     glance overview, region;
     readout readout;
     float *probabilities;
+    /* The sum of the generator's maps, and its first value on the host. A choice hides NaN. */
+    float *map_sums, map_sum;
     uint8_t *region_pixels; /* of one region that the caller brings */
     /* Each picture's latest answer, and whether each gaze's reached the threshold. */
     struct {
@@ -71,6 +73,10 @@ void viewer_download_head(viewer *viewer, int32_t head, float *values);
 
 /* Gives each gaze its next corner. */
 void viewer_choose(viewer *viewer, policy policy, saccade_result *result, size_t first);
+
+/* viewer_finish after choices, which fails if any since the beginning came from NaN. */
+saccade_status viewer_finish_choices(viewer *viewer, engine *lane, saccade_status status,
+                                     size_t first);
 
 /* Writes a region's centre among an image's fixations. */
 void record_fixation(const tdfn_config *config, corner corner, saccade_result *result, size_t image,

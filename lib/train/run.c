@@ -10,6 +10,7 @@ saccade_status saccade_trainer_save(saccade_trainer *trainer)
     enum { PROBES = 8 };
     USE_DEFAULT_FLOATS;
     REQUIRE(trainer);
+    TRY(check_unspoilt(trainer));
     const size_t count = trainer->samples.training_count;
     double accuracy;
     TRY(record_epoch(trainer));
@@ -57,7 +58,9 @@ static saccade_status run_steps(saccade_trainer *trainer, const saccade_options 
         TRY(make_update(trainer, learn_next_batch(trainer), scheduled_rate(trainer, state->step)));
         enum { CANCEL, SAVE };
         double votes[2];
+        trainer->is_reporting = true;
         votes[CANCEL] = report_progress(options, state->step, trainer->steps) != SACCADE_OK;
+        trainer->is_reporting = false;
         votes[SAVE] = trainer->team.settings.rank == 0 && save_is_due(trainer, &latest);
         TRY(team_agree(&trainer->team, &trainer->engine, SACCADE_OK, votes, 2));
         if (votes[CANCEL] > 0 || votes[SAVE] > 0 || state->step == trainer->steps)
@@ -73,6 +76,7 @@ saccade_status saccade_trainer_run(saccade_trainer *trainer, const saccade_optio
 {
     USE_DEFAULT_FLOATS;
     REQUIRE(trainer);
+    TRY(check_can_learn(trainer));
     const saccade_status status = run_steps(trainer, options);
     if (status == SACCADE_ERROR_NUMERIC)
         error_set("training stopped after step %" PRId64 ": %s; %s keeps the last good checkpoint. "

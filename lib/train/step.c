@@ -25,8 +25,25 @@ double scheduled_rate(const saccade_trainer *trainer, int64_t step)
                            option_float(trainer->settings, OPTION_WARMUP));
 }
 
+saccade_status check_unspoilt(const saccade_trainer *trainer)
+{
+    if (trainer->is_spoilt)
+        return FAIL(SACCADE_ERROR_ARGUMENT,
+                    "an update failed midway; destroy this trainer, and resume the run in %s",
+                    trainer->folder);
+    return SACCADE_OK;
+}
+
+saccade_status check_can_learn(const saccade_trainer *trainer)
+{
+    if (trainer->is_reporting)
+        return FAIL(SACCADE_ERROR_ARGUMENT, "a trainer cannot train from its own callback");
+    return check_unspoilt(trainer);
+}
+
 static saccade_status check_steps_left(const saccade_trainer *trainer)
 {
+    TRY(check_can_learn(trainer));
     if (trainer->state.step < trainer->steps)
         return SACCADE_OK;
     return FAIL(SACCADE_ERROR_ARGUMENT, "the run has made all its %" PRId64 " steps",
@@ -46,8 +63,10 @@ static saccade_status learn(saccade_trainer *trainer, const batch *batch)
     if (optimizer->shard_count > 0)
         (pending->passes ? optimizer_accumulate : optimizer_collect)(optimizer, engine);
     pending->passes++;
-    if (status != SACCADE_OK)
+    if (status != SACCADE_OK) {
+        engine_abandon(engine);
         *pending = (pending_update){0};
+    }
     return status;
 }
 
@@ -183,10 +202,15 @@ saccade_status make_update(saccade_trainer *trainer, saccade_status learned, dou
     TRY(team_agree(team, engine, learned, sums, 2));
     if (!isfinite(sums[LOSS]))
         return FAIL(SACCADE_ERROR_NUMERIC, "the loss is NaN or infinite");
+    TRY(record_epoch(trainer)); /* in case that failed after the last update */
     if (pending.scheduled > 0)
         TRY(check_readable(trainer, (double)pending.scheduled, sums[SAMPLES]));
     TRY(team_sum(team, engine, trainer->optimizer.gradients, trainer->parameters->trained_size));
-    TRY(team_agree(team, engine, change_weights(trainer, learning_rate), NULL, 0));
+    const saccade_status changed =
+        team_agree(team, engine, change_weights(trainer, learning_rate), NULL, 0);
+    /* A gradient that is not finite is refused before anything changes. */
+    trainer->is_spoilt = changed != SACCADE_OK && changed != SACCADE_ERROR_NUMERIC;
+    TRY(changed);
 
     const bool begins_epoch = state->step % trainer->steps_per_epoch == 0;
     state->loss_sum = (begins_epoch ? 0 : state->loss_sum) + sums[LOSS];
@@ -208,6 +232,10 @@ static saccade_status agree_on_rate(saccade_trainer *trainer, double learning_ra
     TRY(team_compare(&trainer->team, &trainer->engine, bits, &same));
     if (!isfinite(learning_rate))
         return FAIL(SACCADE_ERROR_ARGUMENT, "the learning rate is NaN or infinite");
+    const double most = saccade_option_at(OPTION_LEARNING_RATE)->maximum;
+    if (learning_rate > most)
+        return FAIL(SACCADE_ERROR_ARGUMENT, "the learning rate must be at most %g, not %g", most,
+                    learning_rate);
     return same ? SACCADE_OK
                 : FAIL(SACCADE_ERROR_ARGUMENT,
                        "the ranks differ in their learning rate; here it is %g", learning_rate);
@@ -233,6 +261,7 @@ saccade_status saccade_trainer_gradient(saccade_trainer *trainer, float **values
     REQUIRE(trainer);
     REQUIRE(values);
     REQUIRE(count);
+    TRY(check_unspoilt(trainer));
     if (trainer->pending.passes == 0)
         return FAIL(SACCADE_ERROR_ARGUMENT, "there is no gradient before a backward pass");
     *values = trainer->optimizer.gradients;
@@ -252,10 +281,17 @@ saccade_status measure_accuracy(saccade_trainer *trainer, const uint32_t *indice
                          .ranks = trainer->team.settings.ranks};
     tally tally = {0};
     const saccade_status status = trainer->learner->judge(trainer, &batch, &tally);
+    if (status != SACCADE_OK)
+        engine_abandon(&trainer->engine);
     double sums[] = {tally.right, tally.samples};
     TRY(team_agree(&trainer->team, &trainer->engine, status, sums, 2));
     *accuracy = sums[1] > 0 ? sums[0] / sums[1] : NAN;
     return SACCADE_OK;
+}
+
+static json_t *number_or_null(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
 }
 
 saccade_status record_epoch(saccade_trainer *trainer)
@@ -270,11 +306,12 @@ saccade_status record_epoch(saccade_trainer *trainer)
     double accuracy;
     TRY(measure_accuracy(trainer, samples->split + samples->training_count, samples->held_out_count,
                          &accuracy));
-    json_t *line = json_pack(
-        "{s:I, s:I, s:s, s:o?, s:o?, s:f, s:f}", "epoch", (json_int_t)epoch, "step",
-        (json_int_t)state->step, "phase", saccade_trainer_phase(trainer), "loss",
-        json_real(saccade_trainer_metric(trainer, SACCADE_METRIC_LOSS)), "accuracy",
-        json_real(accuracy), "learning_rate", trainer->learning_rate, "seconds", state->seconds);
+    json_t *line =
+        json_pack("{s:I, s:I, s:s, s:o, s:o, s:f, s:f}", "epoch", (json_int_t)epoch, "step",
+                  (json_int_t)state->step, "phase", saccade_trainer_phase(trainer), "loss",
+                  number_or_null(saccade_trainer_metric(trainer, SACCADE_METRIC_LOSS)), "accuracy",
+                  number_or_null(accuracy), "learning_rate", trainer->learning_rate, "seconds",
+                  state->seconds);
     const saccade_status status =
         json_array_append_new(state->history, line) == 0 ? SACCADE_OK : FAIL_MEMORY();
     return team_agree(&trainer->team, &trainer->engine, status, NULL, 0);

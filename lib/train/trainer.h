@@ -51,6 +51,8 @@ struct saccade_trainer {
     int64_t shuffled_epoch;
     run_state state;
     pending_update pending;
+    bool is_reporting;    /* to the progress callback of a run */
+    bool is_spoilt;       /* by an update that changed only some of the weights */
     double learning_rate; /* of the latest update */
     double clock;         /* when `state.seconds` was last brought up to date */
 };
@@ -75,6 +77,9 @@ static inline int32_t shards_for(int64_t tiles)
 /* step.c. Ranks call the last three together. Updates and measurements fail with
  * SACCADE_ERROR_NUMERIC where the model's output is not finite. */
 double seconds_now(void);
+saccade_status check_unspoilt(const saccade_trainer *trainer);
+/* Also refuses a call from the progress callback, which would disturb the run. */
+saccade_status check_can_learn(const saccade_trainer *trainer);
 double scheduled_rate(const saccade_trainer *trainer, int64_t step);
 saccade_status learn_next_batch(saccade_trainer *trainer);
 /* `learned` is the status of this rank's backward pass. */

@@ -114,6 +114,8 @@ saccade_status saccade_dataset_from_arrays(const saccade_view *first, int64_t pi
     *dataset = NULL;
     if (count == 0)
         return FAIL(SACCADE_ERROR_ARGUMENT, "a data set needs at least one picture");
+    REQUIRE_AT_MOST(count, INT32_MAX);
+    REQUIRE_AT_MOST(name_count, INT32_MAX);
     REQUIRE(first);
     REQUIRE(classes);
     saccade_dataset *made = calloc(1, sizeof *made);

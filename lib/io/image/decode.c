@@ -149,6 +149,7 @@ saccade_status saccade_image_decode(const void *bytes, size_t size, const saccad
     REQUIRE(image);
     *image = NULL;
     REQUIRE(bytes);
+    REQUIRE_AT_MOST(size, PTRDIFF_MAX);
     return image_decode(bytes, size, option_int(options, OPTION_MAX_PIXELS), NULL, image);
 }
 

@@ -144,6 +144,7 @@ saccade_status saccade_draw_patches(const saccade_image *image, int32_t patch_si
     REQUIRE(image);
     if (count > 0)
         REQUIRE(patches);
+    REQUIRE_AT_MOST(count, INT32_MAX);
     TRY(check_patch_size(image, patch_size));
     patch_grid grid = {patch_size, image->width / patch_size, image->height / patch_size, NULL};
     const int32_t total = grid.columns * grid.rows;

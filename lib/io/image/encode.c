@@ -2,6 +2,7 @@
 #include "core/floats.h"
 #include "io/image/pixels.h"
 
+#include <errno.h>
 #include <png.h>
 #include <stdlib.h>
 
@@ -17,8 +18,12 @@ static saccade_status encode_packed(const saccade_image *image, uint8_t **bytes,
     uint8_t *encoded = malloc(length);
     if (!encoded)
         return FAIL_MEMORY();
+    errno = 0;
     if (!png_image_write_to_memory(&png, encoded, &length, 0, image->data, 0, NULL)) {
+        const bool ran_out = errno == ENOMEM; /* libpng gives no code */
         free(encoded);
+        if (ran_out)
+            return FAIL_MEMORY();
         return FAIL(SACCADE_ERROR_LIMIT, "cannot encode a %dx%d PNG: %s", image->width,
                     image->height, png.message);
     }

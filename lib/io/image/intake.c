@@ -252,8 +252,7 @@ saccade_status intake_finish(intake *intake, engine *engine, saccade_status stat
     const int32_t checked = intake->checked, *faults = intake->faults.data;
     intake->checked = 0;
     if (status != SACCADE_OK) {
-        const char *ignored;
-        engine->backend->finish(engine->stream, &ignored);
+        engine_abandon(engine);
         return status;
     }
     TRY(engine_finish(engine));

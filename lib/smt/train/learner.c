@@ -20,8 +20,8 @@ static saccade_status hire_teacher(saccade_trainer *trainer, const saccade_optio
         return FAIL(SACCADE_ERROR_ARGUMENT, "distill needs a start model or a teacher");
     char *folder = realpath(name, NULL); /* a resumed run may begin anywhere */
     if (!folder) {
-        error_set_from_errno(name);
-        return FAIL(SACCADE_ERROR_IO, "the teacher: %s", saccade_error_message());
+        const saccade_status status = FAIL_IO(name);
+        return FAIL(status, "the teacher: %s", saccade_error_message());
     }
     saccade_status status =
         teacher_open(&school->teacher, trainer->engine.context, folder, options,
