@@ -8,7 +8,8 @@ python_env = {
   'PYTHONPATH': meson.project_source_root() / 'bindings/python',
   'PYTHONDONTWRITEBYTECODE': '1',
 }
-foreach name : ['budget', 'images', 'saliency', 'smt', 'tdfn', 'training', 'concurrency', 'package']
+foreach name : ['budget', 'images', 'saliency', 'smt', 'tdfn', 'training', 'concurrency', 'package',
+    'arguments']
   test('python-' + name, find_program('with-pytest.sh'),
     args: files('test_@0@.py'.format(name)),
     env: python_env,

@@ -104,7 +104,7 @@ def _ends(value_range: Any) -> tuple[float, float]:
     try:
         black, white = value_range
         return float(black), float(white)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise OptionError(
             f"value_range must be (black, white), such as (0, 1), not {value_range!r}"
         ) from None

@@ -12,6 +12,7 @@ from ._cuda import DEFAULT_STREAM, DEVICE_CUDA
 from ._errors import check
 from ._handle import Pointer
 from ._native import AllReduceCallback, lib
+from ._values import c_int32
 
 AllReduce: TypeAlias = Callable[[Any], object]
 
@@ -70,7 +71,8 @@ class Team:
             return False
 
         self._callback = AllReduceCallback(call) if all_reduce else AllReduceCallback()
-        check(lib.saccade_options_set_all_reduce(settings, self._callback, None, rank, ranks))
+        place = c_int32(rank, "rank"), c_int32(ranks, "ranks")
+        check(lib.saccade_options_set_all_reduce(settings, self._callback, None, *place))
 
     def __enter__(self) -> None:
         self._failures.clear()

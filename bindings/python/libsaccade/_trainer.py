@@ -27,7 +27,7 @@ from ._progress import StatusLine, run_long
 from ._smt import SMT
 from ._tdfn import TDFN
 from ._team import AllReduce, Team, floats_at
-from ._values import Path, absolute, c_text
+from ._values import Path, absolute, c_real, c_text
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -279,10 +279,10 @@ class Trainer(Handle[Pointer]):
 
     def update(self, learning_rate: float | None = None) -> None:
         """Changes the weights by the gradient, at the schedule's rate unless one is given."""
-        if learning_rate is not None and learning_rate < 0:
+        rate = -1 if learning_rate is None else c_real(learning_rate, "the learning rate")
+        if learning_rate is not None and rate < 0:
             raise ArgumentError(f"the learning rate cannot be {learning_rate}")
         with self._alone():
-            rate = -1 if learning_rate is None else learning_rate
             check(lib.saccade_trainer_update(self._open(), rate))
             self._measure()
         self._warn()

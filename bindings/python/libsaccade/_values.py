@@ -44,6 +44,15 @@ def c_int32(value: Any, name: str) -> int:
     return number
 
 
+def c_real(value: Any, name: str) -> float:
+    if isinstance(value, bool) or not hasattr(value, "__float__"):
+        raise OptionError(f"{name} must be a number, not {value!r}")
+    try:
+        return float(value)
+    except OverflowError:
+        raise ArgumentError(f"{name} is out of range") from None
+
+
 def as_array(value: Any) -> NDArray[Any]:
     """A NumPy view of an array or of a DLPack tensor, sharing its memory."""
     if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack__"):
