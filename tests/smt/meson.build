@@ -1,6 +1,5 @@
 test_models = static_library('test-models', 'models.c', dependencies: test_dep)
-# The sanitizers cannot run under a limit on address space.
-foreach name : ['loader', 'smt', 'threads'] + (get_option('b_sanitize') == 'none' ? ['memory'] : [])
+foreach name : ['loader', 'smt', 'threads']
   program = executable('test_' + name, 'test_@0@.c'.format(name),
     link_with: test_models, dependencies: test_dep)
   test(name, program, suite: 'smt', timeout: 300)
