@@ -83,6 +83,22 @@ ALWAYS_INLINE vec vec_keep(vec value, int64_t left, float filler)
     return vec_select(lane < (int32_t)left, value, vec_set(filler));
 }
 
+#ifndef SIMD_HAS_OWN_SUMS /* which a set defines if its integer sums are not plain ones */
+/* Of each even word as words_accumulate's `first` and the next as `second`, spread anyhow over the
+ * lanes. */
+ALWAYS_INLINE bit_vec words_excess(bit_vec words)
+{
+    (void)words;
+    return (bit_vec){0};
+}
+
+/* A lane of a byte sum, from what its low two bytes and its high two have given so far. */
+ALWAYS_INLINE uint32_t bytes_start(uint32_t low, uint32_t high)
+{
+    return low + high;
+}
+#endif
+
 ALWAYS_INLINE uint32_t bit_sum(bit_vec x)
 {
     uint32_t sum = 0;

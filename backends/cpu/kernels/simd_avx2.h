@@ -116,6 +116,8 @@ static inline void words_accumulate(bit_vec sums[2], vec first, vec second,
               "x"(second_weights[1]));
 }
 
+#define SIMD_HAS_OWN_SUMS
+
 static inline bit_vec words_excess(bit_vec words)
 {
     return (bit_vec)_mm256_madd_epi16((__m256i)words, _mm256_srli_epi64((__m256i)words, 32));

@@ -122,17 +122,6 @@ static inline void words_accumulate(bit_vec sums[2], vec first, vec second,
     sums[1] = add_word_products(sums[1], second, second_weights[1]);
 }
 
-static inline bit_vec words_excess(bit_vec words)
-{
-    (void)words;
-    return (bit_vec){0};
-}
-
-static inline uint32_t bytes_start(uint32_t low, uint32_t high)
-{
-    return low + high;
-}
-
 static inline bit_vec bytes_accumulate(bit_vec sum, vec input, vec weights)
 {
     sum = (bit_vec)_mm512_dpbusd_epi32((__m512i)sum, (__m512i)input, (__m512i)weights);

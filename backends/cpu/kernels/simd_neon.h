@@ -102,17 +102,6 @@ static inline void words_accumulate(bit_vec sums[2], vec first, vec second,
     add_word_products(sums, second, second_weights);
 }
 
-static inline bit_vec words_excess(bit_vec words)
-{
-    (void)words;
-    return (bit_vec){0};
-}
-
-static inline uint32_t bytes_start(uint32_t low, uint32_t high)
-{
-    return low + high;
-}
-
 static inline bit_vec bytes_accumulate(bit_vec sum, vec input, vec weights)
 {
     __asm__("sdot %0.4s, %1.16b, %2.4b[0]" : "+w"(sum) : "w"(weights), "w"(input[0]));

@@ -107,19 +107,6 @@ static inline void words_accumulate(bit_vec sums[2], vec first, vec second,
             dot_fields(16, first, first_weights[i]) + dot_fields(16, second, second_weights[i]);
 }
 
-/* Of each even word as `first` and the next as `second`, spread anyhow over the lanes. */
-static inline bit_vec words_excess(bit_vec words)
-{
-    (void)words;
-    return (bit_vec){0};
-}
-
-/* A lane of a byte sum, from what its low two bytes and its high two have given so far. */
-static inline uint32_t bytes_start(uint32_t low, uint32_t high)
-{
-    return low + high;
-}
-
 /* Adds the dot product of each lane's four bytes. `input` is the same in every lane. */
 static inline bit_vec bytes_accumulate(bit_vec sum, vec input, vec weights)
 {
