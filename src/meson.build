@@ -11,4 +11,6 @@ saccade_command = executable('saccade',
   link_depends: rank_modules,
   build_rpath: '$ORIGIN/ranks',
   install: true,
-  install_rpath: get_option('prefix') / get_option('libdir'))
+  # The first serves a tree that was moved, and the second a command that was copied out of it.
+  install_rpath: ':'.join(['$ORIGIN/..' / get_option('libdir'),
+    get_option('prefix') / get_option('libdir')]))

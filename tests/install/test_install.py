@@ -62,7 +62,7 @@ class Installed(Outside):
         )
         run("meson", "install", "-C", "build", cwd=stage)
         shutil.rmtree(stage / "build")
-        cls.first_prefix, cls.prefix = prefix, prefix.rename(stage / "moved")
+        cls.prefix = prefix.rename(stage / "moved")
         cls.libdir = next(cls.prefix.rglob("libsaccade.a")).parent
 
     def flags(self, *arguments):
@@ -79,9 +79,7 @@ class Installed(Outside):
         self.assertCountEqual(os.listdir(self.prefix / "include/saccade"), [*public, "saccade.hpp"])
 
     def test_the_command_finds_its_library_and_a_module_beside_it(self):
-        self.first_prefix.symlink_to(self.prefix)
-        self.addCleanup(self.first_prefix.unlink)
-        command = self.first_prefix / "bin/saccade"
+        command = self.prefix / "bin/saccade"
         self.assertIn(f"libsaccade.so.0 => {self.prefix.parent}/", self.output("ldd", command))
         module = ["counting_backend.c", "-o", self.libdir / "libsaccade-counting.so"]
         self.output("cc", "-shared", "-fPIC", *module, *self.flags("--cflags", "saccade"))
