@@ -7,6 +7,8 @@ purelib = import('python').find_installation(pure: true).get_install_dir()
 install_data('_libsaccade_files.py', install_dir: purelib, install_tag: 'python-runtime')
 install_subdir('libsaccade',
   exclude_directories: '__pycache__', install_dir: purelib, install_tag: 'python-runtime')
+install_data(public_headers, cpp_header,
+  install_dir: purelib / 'libsaccade/include/saccade', install_tag: 'python-runtime')
 
 # A wheel cannot hold links, so the library goes in under its soname, beside the command.
 foreach name, binary : {'libsaccade.so.0': saccade_shared, 'saccade': saccade_command}

@@ -4,6 +4,7 @@ import importlib.metadata
 import json
 import os
 import re
+import shlex
 import ssl
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import libsaccade as sc
 from _libsaccade_files import command_path, library_path
-from common import CAT, VIT, hub_files
+from common import CAT, ROOT, VIT, hub_files
 
 HOME = Path(sys.prefix).resolve()
 
@@ -30,7 +31,7 @@ def check_contents():
     assert re.search(r"Tag: py3-none-\w*linux", package.read_text("WHEEL"))
     names = [file.name for file in package.files]
     assert "py.typed" in names
-    assert not [name for name in names if name.endswith((".h", ".hpp", ".a", ".pc", ".cmake"))]
+    assert not [name for name in names if name.endswith((".a", ".pc", ".cmake"))]
 
 
 def check_answers():
@@ -41,6 +42,15 @@ def check_answers():
     assert (answer["top"][0]["label"], answer["patches"]) == (result.label, result.patches.tolist())
     assert result._repr_png_().startswith(b"\x89PNG") and sc.saliency(CAT).max() > 0
     assert saccade("classify", "--no-such-flag").returncode == 2
+
+
+def check_embedding():
+    flags = subprocess.check_output([sys.executable, "-m", "libsaccade"], text=True)
+    program = HOME / "classify"
+    build = ["cc", ROOT / "examples/classify.c", "-o", program, *shlex.split(flags)]
+    subprocess.run(build, check=True)
+    lines = subprocess.check_output([program, VIT, CAT, "4"], text=True).splitlines()
+    assert lines[0].endswith(sc.load(VIT).classify(CAT, patches=4).label), lines
 
 
 def check_https():
@@ -95,5 +105,6 @@ def check_libraries(repaired):
 
 check_contents()
 check_answers()
+check_embedding()
 check_https()
 check_libraries(repaired=sys.argv[1] == "repaired")
