@@ -162,16 +162,14 @@ saccade_status saccade_trainer_backward(saccade_trainer *trainer, saccade_image 
 /* A few bad photos must not end a run, but a disk that has gone must, before the weights change. */
 static saccade_status check_readable(saccade_trainer *trainer, double scheduled, double read)
 {
-    const run_state *state = &trainer->state;
     samples *samples = &trainer->samples;
     if (read >= scheduled)
         return SACCADE_OK;
     if (2 * read < scheduled)
         TRY(team_agree(&trainer->team, &trainer->engine,
                        samples_probe(samples, samples->split, samples->count), NULL, 0));
-    const double before = (double)(state->step % trainer->steps_per_epoch * trainer->update_size);
-    const double missed = scheduled - read + (before > 0 ? before - state->loss_samples : 0);
-    return samples_check_readable(samples, (size_t)fmax(missed, 0), samples->training_count);
+    return samples_check_readable(samples, (size_t)(trainer->missed + scheduled - read),
+                                  samples->training_count);
 }
 
 static saccade_status change_weights(saccade_trainer *trainer, double learning_rate)
@@ -216,6 +214,9 @@ saccade_status make_update(saccade_trainer *trainer, saccade_status learned, dou
     state->loss_sum = (begins_epoch ? 0 : state->loss_sum) + sums[LOSS];
     state->loss_samples = (begins_epoch ? 0 : state->loss_samples) + sums[SAMPLES];
     state->step++;
+    trainer->missed += fmax((double)pending.scheduled - sums[SAMPLES], 0);
+    if (state->step % trainer->steps_per_epoch == 0)
+        trainer->missed = 0;
     trainer->learning_rate = learning_rate;
     const double now = seconds_now();
     state->seconds += now - trainer->clock;

@@ -51,8 +51,9 @@ struct saccade_trainer {
     int64_t shuffled_epoch;
     run_state state;
     pending_update pending;
-    bool is_reporting;    /* to the progress callback of a run */
-    bool is_spoilt;       /* by an update that changed only some of the weights */
+    bool is_reporting; /* to the progress callback of a run */
+    bool is_spoilt;    /* by an update that changed only some of the weights */
+    double missed;     /* photos that all the ranks have left out of this epoch, since it resumed */
     double learning_rate; /* of the latest update */
     double clock;         /* when `state.seconds` was last brought up to date */
 };

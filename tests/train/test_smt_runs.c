@@ -265,6 +265,21 @@ START_TEST(a_few_unreadable_photos_are_counted_and_many_are_an_error)
 }
 END_TEST
 
+START_TEST(the_hosts_small_batches_are_not_unreadable_photos)
+{
+    saccade_dataset *folder = write_photos(FILES / 3);
+    saccade_trainer *trainer = open_trainer(folder, "run", TINY_SMT "epochs=1 batch_size=16");
+    for (int step = 0; step < 6; step++) {
+        ASSERT_OK(saccade_trainer_backward(trainer, photos, photo_classes, 1, NULL));
+        ASSERT_OK(saccade_trainer_update(trainer, -1));
+    }
+    ASSERT_OK(saccade_trainer_run(trainer, NULL));
+    ck_assert(saccade_trainer_metric(trainer, SACCADE_METRIC_UNREADABLE) > 0);
+    saccade_trainer_destroy(trainer);
+    saccade_dataset_destroy(folder);
+}
+END_TEST
+
 START_TEST(photos_that_vanish_stop_the_run_and_it_resumes)
 {
     static const char settings[] = TINY_SMT "epochs=2 batch_size=8 resume=1";
@@ -313,6 +328,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, impossible_settings_are_named);
     tcase_add_test(tests, the_paper_recipe_sets_only_defaults);
     tcase_add_loop_test(tests, a_few_unreadable_photos_are_counted_and_many_are_an_error, 0, 2);
+    tcase_add_test(tests, the_hosts_small_batches_are_not_unreadable_photos);
     tcase_add_loop_test(tests, photos_that_vanish_stop_the_run_and_it_resumes, 0, 2);
     tcase_add_test(tests, a_forked_child_trains_on);
 }
