@@ -89,24 +89,53 @@ static int outcome_within(const job *job, rlim_t room, bool on_new_thread)
     return WEXITSTATUS(status);
 }
 
+/* FFTW allocates as it runs a transform of this prime length. */
+static void filter_long_lines(const job *job)
+{
+    (void)job;
+    enum { LENGTH = 262147, LINES = 2 };
+    static uint8_t pixels[LENGTH * LINES] = {255};
+    static float map[LENGTH * LINES];
+    saccade_image *image = wrap_pixels(pixels, LENGTH, LINES, SACCADE_FORMAT_GRAY);
+    saccade_saliency *chain;
+    CREATE(chain, saccade_saliency_create(context, options, &chain));
+    RETRY(saccade_saliency_run(chain, image));
+    RETRY(saccade_saliency_read(chain, SACCADE_STAGE_MAP, map, COUNT_OF(map)));
+    note(map, sizeof map);
+    saccade_saliency_destroy(chain);
+    saccade_image_destroy(image);
+}
+
+static void decode(const job *job)
+{
+    const char *path = fixture_path("%s", job->path);
+    saccade_image *image;
+    CREATE(image, saccade_image_load(path, NULL, &image));
+    note_image(image);
+}
+
 #define STEPS "batch_size=32 steps=2 validation=0 "
 
 static const struct {
     job job;
     rlim_t megabytes; /* past which nothing more is wanted */
+    rlim_t limits[2]; /* in the short form and the long */
 } hungry[] = {
-    {{filter_pictures, "", "order=4 threads=3", NULL}, 96},
-    {{load_smt, "models/hf-dinov2", "threads=3", NULL}, 320},
-    {{make_steps, "folders", TINY STEPS "threads=4", write_photo_folders}, 900},
+    {{filter_pictures, "", "order=4 threads=3", NULL}, 96, {16, 600}},
+    {{filter_long_lines, "", "order=4 threads=3", NULL}, 400, {0, 100}},
+    {{decode, "images/lossless.webp", "", NULL}, 8, {8, 600}},
+    {{load_smt, "models/hf-dinov2", "threads=3", NULL}, 320, {16, 600}},
+    {{make_steps, "folders", TINY STEPS "threads=4", write_photo_folders}, 900, {16, 600}},
     {{make_steps, "folders", SMALL_SMT STEPS "patches=5 order=4 threads=3", write_photo_folders},
-     700},
+     700,
+     {16, 600}},
 };
 
 /* The limits lie closest where they are least. */
 START_TEST(no_limit_ends_or_hangs_the_process)
 {
     const job *job = &hungry[_i].job;
-    const rlim_t count = sweeps_are_long() ? 600 : 16, most = hungry[_i].megabytes << 20;
+    const rlim_t count = hungry[_i].limits[is_long("limits")], most = hungry[_i].megabytes << 20;
     if (job->prepare)
         job->prepare(job);
     rlim_t refused = 0;
@@ -182,7 +211,9 @@ void add_address_space_tests(TCase *tests)
 {
     if (SANITIZED) /* a sanitizer cannot run under such a limit */
         return;
-    tcase_add_loop_test(tests, no_limit_ends_or_hangs_the_process, 0, COUNT_OF(hungry));
+    for (int i = 0; i < COUNT_OF(hungry); i++)
+        if (hungry[i].limits[is_long("limits")] > 0)
+            tcase_add_loop_test(tests, no_limit_ends_or_hangs_the_process, i, i + 1);
     tcase_add_test(tests, loading_does_not_wait_for_openblas);
     tcase_add_test(tests, fftw_does_not_end_the_process);
     tcase_add_test(tests, a_large_webp_is_not_called_damaged);

@@ -70,9 +70,9 @@ static void sweep(const job *job, size_t spared_size)
     const long count = injector_count();
     long trials = 0, refused = 0;
     for (long victim = 1; victim <= count; victim++) {
-        if (!sweeps_are_long() && !injector_is_first_from_its_place(victim))
+        if (!is_long("allocations") && !injector_is_first_from_its_place(victim))
             continue;
-        for (int kinds = sweeps_are_long() ? 2 : 1; kinds > 0; kinds--) {
+        for (int kinds = is_long("allocations") ? 2 : 1; kinds > 0; kinds--) {
             const bool lasting = trials++ % 2;
             snprintf(trial, sizeof trial, "%s %s, allocation %ld%s", job->path, job->settings,
                      victim, lasting ? " and on" : "");

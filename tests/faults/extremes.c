@@ -1,12 +1,12 @@
 /* Each numeric option at its least and its most, through the calls that read it: a finite answer or
  * a refusal, in a modest amount of memory. */
 #include "calls.h"
+#include "sweeps.h"
 
 #include "core/finite.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 
 static saccade_context *context;
@@ -76,8 +76,7 @@ static void classify_with_both(const saccade_options *options)
 static void make_a_step(const char *model)
 {
     static int runs;
-    const char *form = getenv("SACCADE_FAULTS");
-    const size_t most_bytes = (size_t)(form && strcmp(form, "all") == 0 ? 1024 : 8) << 20;
+    const size_t most_bytes = (size_t)(is_long("options") ? 1024 : 8) << 20;
     const char *folder = text_of("%s", temporary_path("run-%d", runs++));
     saccade_options *options = options_from("%s batch_size=2 %s", model, setting);
     saccade_dataset *few = stripes(0, 4, NULL);

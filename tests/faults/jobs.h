@@ -4,6 +4,7 @@
 #define SACCADE_TESTS_JOBS_H
 
 #include "numbers.h"
+#include "sweeps.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -74,8 +75,5 @@ void write_wide_model(const job *job);
 void add_allocation_tests(TCase *tests);
 void add_address_space_tests(TCase *tests);
 void add_host_tests(TCase *tests);
-
-/* SACCADE_FAULTS=all asks for the long form of each sweep. */
-bool sweeps_are_long(void);
 
 #endif

@@ -96,15 +96,9 @@ uint64_t usual_answer(const job *job)
     return answer_under(job, NULL);
 }
 
-bool sweeps_are_long(void)
-{
-    const char *form = getenv("SACCADE_FAULTS");
-    return form && strcmp(form, "all") == 0;
-}
-
 void add_tests(TCase *tests)
 {
-    if (sweeps_are_long())
+    if (is_long("allocations") || is_long("limits"))
         tcase_set_timeout(tests, 3600);
     add_allocation_tests(tests);
     add_address_space_tests(tests);

@@ -190,7 +190,7 @@ static bool carry_on(saccade_trainer *trainer)
 {
     double loss;
     RETRY(saccade_trainer_backward(trainer, NULL, NULL, 0, &loss));
-    while (sweeps_are_long() && FAILED(saccade_trainer_run(trainer, NULL)))
+    while (is_long("allocations") && FAILED(saccade_trainer_run(trainer, NULL)))
         if (is_spoilt(trainer))
             return false;
     note(&loss, sizeof loss);
