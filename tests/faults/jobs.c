@@ -305,7 +305,7 @@ const job jobs[] = {
     {run_parts, "tdfn/reference", "", NULL},
     {plan_run, "folders", SMALL_SMT, write_photo_folders},
     {make_steps, "folders", TINY SHORT_RUN, write_photo_folders},
-    {make_steps, "folders", SMALL_SMT SHORT_RUN "patches=5 crop=0.5", write_photo_folders},
+    {make_steps, "folders", SMALL_SMT SHORT_RUN "steps=3 patches=5 crop=0.5", write_photo_folders},
     {resume_run, "", TINY SHORT_RUN "threads=2", write_half_a_run},
     {resume_run, "models/timm-deit3", SHORT_RUN "distill=0.5", write_half_a_run},
 };

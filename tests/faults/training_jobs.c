@@ -1,7 +1,7 @@
 /* The jobs with data sets and trainers. */
 #include "jobs.h"
 
-#include "runs.h"
+#include "smt_runs.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -40,15 +40,15 @@ void write_photo_folders(const job *job)
 void open_data_set(const job *job)
 {
     const char *folder = temporary_path("%s", job->path), *const labels[] = {"é", "a"};
-    saccade_dataset *data;
+    saccade_dataset *samples;
     saccade_image *image;
     int32_t classes[8];
-    CREATE(data, saccade_dataset_open(folder, options, &data));
-    RETRY(saccade_dataset_match(data, labels, 2, classes));
-    note(classes, saccade_dataset_count(data) * sizeof *classes);
-    CREATE(image, saccade_dataset_image(data, 1, &image));
+    CREATE(samples, saccade_dataset_open(folder, options, &samples));
+    RETRY(saccade_dataset_match(samples, labels, 2, classes));
+    note(classes, saccade_dataset_count(samples) * sizeof *classes);
+    CREATE(image, saccade_dataset_image(samples, 1, &image));
     note_image(image);
-    saccade_dataset_destroy(data);
+    saccade_dataset_destroy(samples);
 
     const saccade_view view = {.size = sizeof view,
                                .format = SACCADE_FORMAT_GRAY,
@@ -56,26 +56,27 @@ void open_data_set(const job *job)
                                .data = "pixels",
                                .width = 1,
                                .height = 1};
-    CREATE(data, saccade_dataset_from_arrays(&view, 1, (int32_t[]){1, 0}, 2, labels, 2, &data));
-    note_text(saccade_dataset_label(data, 1));
-    saccade_dataset_destroy(data);
+    CREATE(samples,
+           saccade_dataset_from_arrays(&view, 1, (int32_t[]){1, 0}, 2, labels, 2, &samples));
+    note_text(saccade_dataset_label(samples, 1));
+    saccade_dataset_destroy(samples);
 }
 
 static saccade_dataset *opened(const job *job)
 {
-    saccade_dataset *data;
-    ASSERT_OK(saccade_dataset_open(temporary_path("%s", job->path), NULL, &data));
-    return data;
+    saccade_dataset *samples;
+    ASSERT_OK(saccade_dataset_open(temporary_path("%s", job->path), NULL, &samples));
+    return samples;
 }
 
 void plan_run(const job *job)
 {
     const char *folder = temporary_path("run");
-    saccade_dataset *data = opened(job);
+    saccade_dataset *samples = opened(job);
     size_t sizes[2];
-    RETRY(saccade_trainer_plan(context, data, folder, options, &sizes[0], &sizes[1]));
+    RETRY(saccade_trainer_plan(context, samples, folder, options, &sizes[0], &sizes[1]));
     note(sizes, sizeof sizes);
-    saccade_dataset_destroy(data);
+    saccade_dataset_destroy(samples);
 }
 
 /* Takes the value. The time that a run took is no part of its answer. */
@@ -155,19 +156,20 @@ static bool learn_two_batches(saccade_trainer *trainer, int64_t step)
     return true;
 }
 
+/* Two steps are the host's, and a run makes any others and saves. */
 void make_steps(const job *job)
 {
-    saccade_dataset *data = opened(job);
+    saccade_dataset *samples = opened(job);
     for (bool done = false; !done;) {
         const char *folder = temporary_path("run");
         saccade_trainer *trainer;
-        CREATE(trainer, saccade_trainer_create(context, data, folder, options, &trainer));
+        CREATE(trainer, saccade_trainer_create(context, samples, folder, options, &trainer));
         done = learn_two_batches(trainer, 0) && learn_two_batches(trainer, 1);
-        if (done)
-            RETRY(saccade_trainer_save(trainer));
+        while (done && FAILED(saccade_trainer_run(trainer, NULL)))
+            done = !is_spoilt(trainer);
         saccade_trainer_destroy(trainer);
     }
-    saccade_dataset_destroy(data);
+    saccade_dataset_destroy(samples);
     take_run();
 }
 
@@ -178,50 +180,42 @@ void write_half_a_run(const job *job)
     char settings[1024];
     snprintf(settings, sizeof settings, "%s %s%s", job->settings, *job->path ? "start=" : "",
              *job->path ? fixture_path("%s", job->path) : "");
-    saccade_dataset *data = stripes(0, STRIPES, NULL);
-    saccade_trainer *trainer = open_trainer(data, "half", settings);
+    saccade_dataset *samples = stripes(0, STRIPES, NULL);
+    saccade_trainer *trainer = open_trainer(samples, "half", settings);
     run_until(trainer, 1);
     saccade_trainer_destroy(trainer);
-    saccade_dataset_destroy(data);
-}
-
-/* Saves make most of a run's allocations, and make_steps has those. */
-static bool carry_on(saccade_trainer *trainer)
-{
-    double loss;
-    RETRY(saccade_trainer_backward(trainer, NULL, NULL, 0, &loss));
-    while (is_long("allocations") && FAILED(saccade_trainer_run(trainer, NULL)))
-        if (is_spoilt(trainer))
-            return false;
-    note(&loss, sizeof loss);
-    return true;
+    saccade_dataset_destroy(samples);
 }
 
 void resume_run(const job *job)
 {
     (void)job;
-    saccade_dataset *data = stripes(0, STRIPES, NULL);
+    saccade_dataset *samples = stripes(0, STRIPES, NULL);
     mkdir(temporary_path("run"), 0777);
     copy_file(temporary_path("half/%s", run_files[0]), temporary_path("run/%s", run_files[0]));
     ASSERT_OK(saccade_options_set_int(options, "resume", 1));
-    for (bool done = false; !done;) {
-        const char *folder = temporary_path("run");
-        saccade_trainer *trainer;
-        CREATE(trainer, saccade_trainer_create(context, data, folder, options, &trainer));
-        done = carry_on(trainer);
-        saccade_trainer_destroy(trainer);
-    }
-    saccade_dataset_destroy(data);
+    const char *folder = temporary_path("run");
+    saccade_trainer *trainer;
+    double loss;
+    CREATE(trainer, saccade_trainer_create(context, samples, folder, options, &trainer));
+    RETRY(saccade_trainer_backward(trainer, NULL, NULL, 0, &loss));
+    ASSERT_OK(saccade_trainer_update(trainer, -1));
+    note(&loss, sizeof loss);
+    size_t count;
+    const float *weights = weights_of_run(trainer, &count);
+    note(weights, count * sizeof *weights);
+    saccade_trainer_destroy(trainer);
+    saccade_dataset_destroy(samples);
     reset_test_data();
-    take_run();
+    remove(temporary_path("run/%s", run_files[0]));
 }
 
 /* Only layers this wide are quantised. */
 void write_wide_model(const job *job)
 {
-    saccade_dataset *data = stripes(0, STRIPES, NULL);
-    train(data, job->path,
+    saccade_dataset *samples = stripes(0, STRIPES, NULL);
+    train(samples, job->path,
           "arch=smt image_size=8 patch_size=4 width=128 depth=1 mlp_width=128 optimizer=adamw "
           "steps=1");
-    saccade_dataset_destroy(data);
+    saccade_dataset_destroy(samples);
 }
