@@ -4,6 +4,7 @@
 #include "jobs.h"
 #include "pictures.h"
 
+#include "io/checkpoint/flat_file.h"
 #include "io/image/intake.h"
 #include "io/image/load.h"
 
@@ -59,7 +60,7 @@ static bool threads_come_to(int count)
 
 /* Loops make most allocations, so the short form fails only the first from each place in the code,
  * and takes the two kinds of shortage in turn. */
-static void sweep(const job *job, size_t spared_size)
+static void sweep(const job *job, size_t spared_size, bool every)
 {
     const int threads = count_entries("/proc/self/task");
     const uint64_t expected = usual_answer(job);
@@ -70,9 +71,9 @@ static void sweep(const job *job, size_t spared_size)
     const long count = injector_count();
     long trials = 0, refused = 0;
     for (long victim = 1; victim <= count; victim++) {
-        if (!is_long("allocations") && !injector_is_first_from_its_place(victim))
+        if (!every && !injector_is_first_from_its_place(victim))
             continue;
-        for (int kinds = is_long("allocations") ? 2 : 1; kinds > 0; kinds--) {
+        for (int kinds = every ? 2 : 1; kinds > 0; kinds--) {
             const bool lasting = trials++ % 2;
             snprintf(trial, sizeof trial, "%s %s, allocation %ld%s", job->path, job->settings,
                      victim, lasting ? " and on" : "");
@@ -91,7 +92,7 @@ static void sweep(const job *job, size_t spared_size)
 
 START_TEST(a_job_bears_any_failed_allocation)
 {
-    sweep(&jobs[_i], 0);
+    sweep(&jobs[_i], 0, is_long("allocations"));
 }
 END_TEST
 
@@ -122,8 +123,29 @@ START_TEST(a_decoder_bears_any_failed_allocation)
         if (!webp)
             write_turned(turned, path, 6);
         sweep(&(job){decode_whole_and_shrunk, webp ? path : turned, "", NULL},
-              webp ? CODE_LENGTH_TABLE_SIZE : 0);
+              webp ? CODE_LENGTH_TABLE_SIZE : 0, true);
     }
+}
+END_TEST
+
+static void write_empty_state(const job *job)
+{
+    (void)job;
+    const char *folder = temporary_path(".");
+    engine engine;
+    ASSERT_OK(engine_open(&engine, context));
+    RETRY(flat_write(&(flat_parameters){0}, &engine, folder, "state", NULL, 0, "a note"));
+    engine_close(&engine);
+    size_t size;
+    uint8_t *bytes = read_whole_file(temporary_path("state"), &size);
+    note(bytes, size);
+    free(bytes);
+    remove(temporary_path("state"));
+}
+
+START_TEST(a_state_is_never_saved_without_its_note)
+{
+    sweep(&(job){write_empty_state, "", "", NULL}, 0, true);
 }
 END_TEST
 
@@ -158,5 +180,6 @@ void add_allocation_tests(TCase *tests)
 {
     tcase_add_test(tests, a_library_from_dlopen_reports_a_new_threads_first_failure);
     tcase_add_loop_test(tests, a_job_bears_any_failed_allocation, 0, job_count);
+    tcase_add_test(tests, a_state_is_never_saved_without_its_note);
     tcase_add_test(tests, a_decoder_bears_any_failed_allocation);
 }

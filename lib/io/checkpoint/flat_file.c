@@ -70,7 +70,9 @@ static json_t *describe_tensor(const parameter *entry, json_int_t begin, json_in
 /* NULL when memory runs out. */
 static char *header_text(const parameter_table *table, const char *note)
 {
-    json_t *header = json_pack("{s:{s:s, s:s*}}", "__metadata__", "format", "pt", "saccade", note);
+    /* Not "s*", which also leaves a string out when there is no memory for it. */
+    json_t *header = json_pack(note ? "{s:{s:s, s:s}}" : "{s:{s:s}}", "__metadata__", "format",
+                               "pt", "saccade", note);
     bool whole = header != NULL;
     json_int_t begin = 0;
     for (const parameter *entry = table->parameters;
