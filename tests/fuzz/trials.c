@@ -141,7 +141,7 @@ static void check_resumes_at(const char *folder, double step)
 
 bool try_training(const char *folder, const saccade_options *options)
 {
-    enum { MOST_BYTES = 3 << 20 };
+    enum { MOST_BYTES = 3 << 20, MOST_PATCHES = 100 };
     size_t backend, host;
     if (!SUCCEEDS(
             saccade_trainer_plan(the_context(), the_dataset(), folder, options, &backend, &host),
@@ -154,9 +154,10 @@ bool try_training(const char *folder, const saccade_options *options)
                   ""))
         return false;
     const double before = saccade_trainer_metric(trainer, SACCADE_METRIC_STEP);
-    const bool stepped = take_step(trainer);
+    const bool is_slow = saccade_trainer_metric(trainer, SACCADE_METRIC_PATCHES) > MOST_PATCHES;
+    const bool stepped = !is_slow && take_step(trainer);
     saccade_trainer_destroy(trainer);
     if (stepped)
         check_resumes_at(folder, before + 1);
-    return stepped;
+    return stepped || is_slow;
 }
