@@ -102,7 +102,7 @@ static void probe_options(void)
 
 static void probe_images(void)
 {
-    size_t size;
+    size_t size = 0;
     uint8_t *png = NULL;
     for (probe_begin("saccade_image_encode_png"); probe_next();) {
         saccade_bytes_destroy(png);

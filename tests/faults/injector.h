@@ -14,8 +14,8 @@ typedef struct sabotage {
 
 /* Starts the count afresh. Only allocations made while the injector is armed count. With no victim
  * it notes where each comes from. */
-void injector_begin(sabotage plan);
-void injector_arm(bool armed);
+void injector_begin(sabotage given);
+void injector_arm(bool state);
 
 long injector_count(void);
 bool injector_has_struck(void);
