@@ -25,7 +25,7 @@ enum { MOST_NOTED = 1 << 16, MOST_LIVE = 1 << 14 };
 static sabotage plan;
 static atomic_bool armed, struck, relented;
 static atomic_long count;
-static _Thread_local int spared;
+static _Thread_local int spared = 1; /* a sanitizer allocates as a thread starts */
 static uint64_t places[MOST_NOTED];
 
 static void *live[MOST_LIVE];
@@ -35,6 +35,7 @@ static atomic_flag live_lock = ATOMIC_FLAG_INIT;
 void injector_begin(sabotage given)
 {
     plan = given;
+    spared = 0;
     count = live_count = 0;
     struck = relented = false;
 }
@@ -213,13 +214,32 @@ WRAP(void *, mmap, void *address, size_t size, int protection, int flags, int fi
     return must_fail(size) ? MAP_FAILED : real_mmap(address, size, protection, flags, file, offset);
 }
 
+typedef struct start {
+    void *(*run)(void *);
+    void *argument;
+} start;
+
+static void *start_unspared(void *user)
+{
+    const start own = *(start *)user;
+    free(user);
+    spared = 0;
+    return own.run(own.argument);
+}
+
 WRAP(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
      void *argument)
 {
     if (must_fail(0))
         return EAGAIN;
     spared++; /* the C library keeps a finished thread's memory for the next */
-    const int error = real_pthread_create(thread, attributes, run, argument);
+    start *passed = malloc(sizeof *passed);
+    if (passed)
+        *passed = (start){run, argument};
+    const int error =
+        passed ? real_pthread_create(thread, attributes, start_unspared, passed) : EAGAIN;
+    if (error)
+        free(passed);
     spared--;
     return error;
 }
