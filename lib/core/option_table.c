@@ -148,6 +148,9 @@ static const saccade_option_info table[OPTION_COUNT] = {
     [OPTION_TRAIN_BLOCKS] =
         NUMBER(INT, "train_blocks", SACCADE_SCOPE_SMT, -1, 0, 256,
                "how many of the last blocks learn, 0 for the head alone; unset, everything"),
+    [OPTION_HEAD_BOOST] = NUMBER(FLOAT, "head_boost", SACCADE_SCOPE_SMT, 1, 0, 10000,
+                                 "multiplies the rate of the classifier's weights; for a new one "
+                                 "at the default rate of fine-tuning, 40"),
     [OPTION_MIN_PATCHES] =
         NUMBER(INT, "min_patches", SACCADE_SCOPE_SMT, 0, 1, INT32_MAX,
                "draw each update's patch count from this up to patches; unset, it is fixed"),

@@ -137,8 +137,12 @@ static phase phase_at(const saccade_trainer *trainer, int64_t step)
 static stage stage_at(const saccade_trainer *trainer, int64_t step)
 {
     const phase phase = phase_at(trainer, step);
-    return (stage){recipe_phase_name(&phase, step), phase.first_step, phase.end_step,
-                   phase.first_entry, phase.end_entry};
+    return (stage){recipe_phase_name(&phase, step),
+                   phase.first_step,
+                   phase.end_step,
+                   phase.first_entry,
+                   phase.end_entry,
+                   0};
 }
 
 typedef struct step_job {

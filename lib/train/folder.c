@@ -130,7 +130,8 @@ saccade_status claim_folder(saccade_trainer *trainer, bool resume)
         return refuse_model(folder);
     return resume ? SACCADE_OK
                   : FAIL(SACCADE_ERROR_IO,
-                         "%s: already holds a training run; resume it, or choose another folder",
+                         "%s: already holds a training run; add the resume option to go on, or "
+                         "choose another folder",
                          folder);
 }
 

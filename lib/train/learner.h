@@ -15,6 +15,7 @@ typedef struct stage {
     const char *name;
     int64_t first_step, end_step;
     size_t first_entry, end_entry;
+    size_t head_entries; /* the last of those, which `head_boost` applies to */
 } stage;
 
 /* Samples that `ranks` trainers share out. Every rank sees the whole batch. */

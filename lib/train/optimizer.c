@@ -56,15 +56,17 @@ typedef struct update_job {
     const optimizer *optimizer;
     const update *update;
     float gradient_scale;
+    int64_t head_offset; /* where the boosted matrices begin */
 } update_job;
 
-static void adamw(const update_job *job, const engine *engine, flat_range range, float weight_decay)
+static void adamw(const update_job *job, const engine *engine, flat_range range, float boost,
+                  float weight_decay)
 {
     const optimizer *optimizer = job->optimizer;
     const saccade_adamw_args args = {
         .count = range.end - range.first,
         .step = job->update->step,
-        .learning_rate = job->update->learning_rate,
+        .learning_rate = job->update->learning_rate * boost,
         .weight_decay = weight_decay,
         .beta1 = 0.9F,
         .beta2 = 0.99F,
@@ -85,7 +87,8 @@ static void update_matrix(const void *user, const engine *lane, const parameter 
     const linear_layer *layer = entry->layer;
     if (!job->update->muon || !entry->hidden) {
         const int64_t count = (int64_t)layer->outputs * layer->inputs;
-        adamw(job, lane, (flat_range){offset, offset + count}, job->update->weight_decay);
+        adamw(job, lane, (flat_range){offset, offset + count},
+              offset >= job->head_offset ? job->update->head_boost : 1, job->update->weight_decay);
         return;
     }
     const saccade_muon_args args = {
@@ -115,15 +118,21 @@ saccade_status optimizer_update(const optimizer *optimizer, engine *engine, cons
         return FAIL(SACCADE_ERROR_NUMERIC, "the gradient is NaN or infinite");
 
     const bool clips = update->clip > 0 && norm > update->clip;
-    const update_job job = {optimizer, update, clips ? update->clip / norm : 1};
     const flat_range arrays = flat_arrays_among(flat, update->first_entry, update->end_entry);
-    adamw(&job, engine, arrays, 0);
+    const bool boosts = update->head_entries > 0 && update->head_boost != 1;
+    const update_job job = {optimizer, update, clips ? update->clip / norm : 1,
+                            boosts ? flat->offsets[update->end_entry - update->head_entries]
+                                   : arrays.first};
+    adamw(&job, engine, arrays, 1, 0);
     /* A large model's matrices outgrow the cache anyway, and one call shares them out evenly. */
     const bool at_once =
         optimizer->shard_count == 0 && !update->muon &&
         update->end_entry - update->first_entry == flat->table.count - flat->frozen;
-    if (at_once)
-        adamw(&job, engine, (flat_range){0, arrays.first}, update->weight_decay);
+    if (at_once && job.head_offset > 0)
+        adamw(&job, engine, (flat_range){0, job.head_offset}, 1, update->weight_decay);
+    if (at_once && boosts)
+        adamw(&job, engine, (flat_range){job.head_offset, arrays.first}, update->head_boost,
+              update->weight_decay);
     return flat_change_matrices(flat, engine, update->first_entry, update->end_entry,
                                 at_once ? NULL : update_matrix, &job);
 }

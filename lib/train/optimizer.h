@@ -17,6 +17,8 @@ typedef struct update {
     size_t first_entry, end_entry; /* the parameters that learn; only matrices decay */
     int64_t step;                  /* of these parameters, from 1 */
     float learning_rate, weight_decay, clip;
+    size_t head_entries; /* the last parameters, whose matrices learn `head_boost` times as fast */
+    float head_boost;
     bool muon; /* for the hidden matrices; AdamW has the rest */
 } update;
 

@@ -132,6 +132,28 @@ static bool is_shape(option_id id)
            id == OPTION_POSITIONS;
 }
 
+/* Gives a run that was saved before an option existed the value that it ran with. */
+static saccade_status add_later_option(const json_fields *kept, const char *name, json_int_t value)
+{
+    if (field(kept, name) || json_object_set_new(kept->object, name, json_integer(value)) == 0)
+        return SACCADE_OK;
+    return FAIL_MEMORY();
+}
+
+/* A resumed run needs no start model, so it may be gone, but one of the other kind is a mistake. */
+static saccade_status check_start_kind(const saccade_trainer *trainer, const saccade_options *given)
+{
+    const char *start = option_string(given, OPTION_START);
+    const bool smt = is_smt(trainer->settings);
+    int32_t kind;
+    if (!*start || saccade_checkpoint_identify(start, given, &kind) != SACCADE_OK ||
+        (kind == SACCADE_KIND_SMT) == smt)
+        return SACCADE_OK;
+    return FAIL(SACCADE_ERROR_ARGUMENT,
+                "%s: its run trains %s, and cannot go on from %s; choose another folder",
+                trainer->folder, smt ? "an SMT" : "a TDFN", start);
+}
+
 static saccade_status resume_settings(saccade_trainer *trainer, const saccade_options *given,
                                       const saved_run *saved)
 {
@@ -139,9 +161,8 @@ static saccade_status resume_settings(saccade_trainer *trainer, const saccade_op
     json_fields kept;
     TRY(field_expect(&saved->note, "settings"));
     TRY(field_object(&saved->note, "settings", &kept));
-    /* The first version had no such option. */
-    if (!field(&kept, "steps") && json_object_set_new(kept.object, "steps", json_integer(0)) != 0)
-        return FAIL_MEMORY();
+    TRY(add_later_option(&kept, "steps", 0));
+    TRY(add_later_option(&kept, "head_boost", 1));
     TRY(options_from_json(&kept, SACCADE_SCOPE_TRAIN | SACCADE_SCOPE_SMT, settings));
     for (option_id id = 0; id < OPTION_COUNT; id++) {
         const saccade_option_info *info = saccade_option_at(id);
@@ -149,6 +170,7 @@ static saccade_status resume_settings(saccade_trainer *trainer, const saccade_op
             TRY(field_expect(&kept, info->name)); /* a default may change, and a run may not */
     }
     TRY(check_unchanged(given, settings, SACCADE_SCOPE_TRAIN, trainer->folder));
+    TRY(check_start_kind(trainer, given));
     TRY(refuse_strangers(given, is_smt(settings)));
     if (!is_smt(settings))
         return SACCADE_OK;

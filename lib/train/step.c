@@ -181,6 +181,8 @@ static saccade_status change_weights(saccade_trainer *trainer, double learning_r
         .end_entry = stage.end_entry,
         .step = trainer->state.step - stage.first_step + 1,
         .learning_rate = (float)learning_rate,
+        .head_entries = stage.head_entries,
+        .head_boost = (float)option_float(settings, OPTION_HEAD_BOOST),
         .weight_decay = (float)option_float(settings, OPTION_WEIGHT_DECAY),
         .clip = (float)option_float(settings, OPTION_CLIP),
         .muon = strcmp(option_string(settings, OPTION_OPTIMIZER), "muon") == 0,

@@ -163,6 +163,8 @@ static int classify_all(classification *task)
     const batch_job job = {"classifying", task->list.count, task, queue, name, take};
     const size_t failed = batch_run(&task->loaded, &job);
     free(task->top);
+    if (failed > 0 && task->list.count > 1 && print_flush()) /* the causes may have scrolled away */
+        report("%zu of %zu photos were not classified", failed, task->list.count);
     return failed ? EXIT_FAILED : EXIT_DONE;
 }
 

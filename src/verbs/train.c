@@ -3,11 +3,14 @@
 #include "progress.h"
 #include "ranks/left_out.h"
 #include "ranks/ranks.h"
+#include "text.h"
 
+#include <errno.h>
 #include <math.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     SCOPES_TRAINING_TDFN = SACCADE_SCOPE_CONTEXT | SACCADE_SCOPE_IMAGE | SACCADE_SCOPE_TRAIN |
@@ -26,8 +29,12 @@ static atomic_bool interrupted;
 
 static void note_interruption(int signal_number)
 {
+    static const char notice[] = "\r\033[Kstopping once this step is saved\n";
     (void)signal_number;
-    atomic_store(&interrupted, true);
+    const int cause = errno;
+    if (!atomic_exchange(&interrupted, true) && isatty(STDERR_FILENO))
+        (void)!write(STDERR_FILENO, notice, sizeof notice - 1);
+    errno = cause;
 }
 
 /* A second signal does no more than the first: `timeout` and launchers send theirs twice.
@@ -53,6 +60,29 @@ static double metric(const training *task, int32_t which)
 static bool trains_smt(const training *task)
 {
     return !isnan(metric(task, SACCADE_METRIC_PATCHES));
+}
+
+/* Comes before the first step, which may take a while, so that a wrong folder or kind shows. */
+static void show_job(const training *task, const arguments *given)
+{
+    enum { MOST_NAMED = 5 };
+    const bool is_new = !argument_text(given, "model") && metric(task, SACCADE_METRIC_STEP) == 0;
+    fprintf(stderr, "training %s%s for %.0f steps on %.0f samples, with %.0f held out\nclasses ",
+            is_new             ? "a new "
+            : trains_smt(task) ? "an "
+                               : "a ",
+            trains_smt(task) ? "SMT" : "TDFN", metric(task, SACCADE_METRIC_STEPS),
+            metric(task, SACCADE_METRIC_TRAINING_SAMPLES),
+            metric(task, SACCADE_METRIC_VALIDATION_SAMPLES));
+    int32_t count = 0;
+    for (const char *label; (label = saccade_trainer_label(task->trainer, count)); count++)
+        if (count < MOST_NAMED) {
+            fputs(count ? " | " : " ", stderr);
+            text_write(stderr, label, TEXT_PRINTABLE);
+        }
+    if (count > MOST_NAMED)
+        fprintf(stderr, " | and %d more", count - MOST_NAMED);
+    fputc('\n', stderr);
 }
 
 static void show_epoch(const training *task)
@@ -127,6 +157,8 @@ static void print_as_text(const training *task)
                trains_smt(task) ? metric(task, SACCADE_METRIC_PATCHES) : 4,
                trains_smt(task) ? "patches" : "fixations",
                metric(task, SACCADE_METRIC_VALIDATION_SAMPLES));
+    else
+        printf("accuracy  unknown, since no sample was held out; `saccade eval` measures it\n");
     if (metric(task, SACCADE_METRIC_UNREADABLE) > 0)
         printf("left out  %.0f unreadable\n", metric(task, SACCADE_METRIC_UNREADABLE));
     printf("time      %s\n", clock_text(metric(task, SACCADE_METRIC_SECONDS), time));
@@ -213,6 +245,8 @@ static bool train(training *task, const arguments *given)
     catch_interruptions();
     left_out_show(&task->unreadable, task->trainer);
     task->epochs_shown = metric(task, SACCADE_METRIC_EPOCH);
+    if (ranks_own() == 0)
+        show_job(task, given);
     if (argument_switch(given, "resume") && ranks_own() == 0)
         fprintf(stderr, "resuming after step %.0f of %.0f\n", metric(task, SACCADE_METRIC_STEP),
                 metric(task, SACCADE_METRIC_STEPS));

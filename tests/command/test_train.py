@@ -285,7 +285,10 @@ class Progress(Training):
     def test_a_line_for_each_epoch(self):
         out, err = self.saccade("train", "data", "-o", "out", *TINY, "--epochs=5", "--recipe=paper")
         line = r"epoch (\d)/5  (\w+)  loss [\d.]+  accuracy [\d.]+%  ETA \d+:\d\d"
-        shown = [re.fullmatch(line, text).groups() for text in err.splitlines()]
+        job, classes, *epochs = err.splitlines()
+        self.assertRegex(job, r"^training a new TDFN for \d+ steps on 190 samples, with 10 held")
+        self.assertRegex(classes, r"^classes  0 \| 1 ")
+        shown = [re.fullmatch(line, text).groups() for text in epochs]
         self.assertEqual(shown, [(str(m["epoch"]), m["phase"]) for m in self.metrics()])
         self.assertEqual((len(shown), shown[0][1], shown[-1][1]), (5, "task", "policy"))
         self.assertRegex(out, r"^model +out\nepochs +5, .*\nloss .*\naccuracy .* 10 held.*\ntime ")

@@ -32,7 +32,8 @@ class Training(RanksTest):
                     out, err = self.on_ranks(count, *train, "-o", output, "--json")
                     self.assert_close(output, name)
                     self.assertEqual(
-                        [line[:9] for line in err.splitlines()], ["epoch 1/2", "epoch 2/2"]
+                        [line[:9] for line in err.splitlines()],
+                        ["training ", "classes  ", "epoch 1/2", "epoch 2/2"],
                     )
                     shared = untimed(json.loads(out))
                     self.assertAlmostEqual(shared["loss"], alone["loss"], places=4)

@@ -138,6 +138,40 @@ START_TEST(each_option_changes_what_is_learned)
 }
 END_TEST
 
+/* A new head starts at zero, so after one update its weights are in proportion to its rate. */
+START_TEST(a_boost_speeds_the_heads_weights_alone)
+{
+    const char *const plain[] = {
+        TINY_SMT "optimizer=muon", TINY_SMT "optimizer=adamw width=256 mlp_width=600",
+        text_of("start=%s learning_rate=0.00005", fixture_path("models/hf-deit-teacher"))};
+    const char *const boosted[] = {text_of("%s head_boost=40", plain[0]),
+                                   text_of("%s head_boost=40", plain[1]),
+                                   text_of("start=%s", fixture_path("models/hf-deit-teacher"))};
+    saccade_trainer *trainers[] = {open_trainer(data, "plain", plain[_i]),
+                                   open_trainer(data, "boosted", boosted[_i])};
+    const float *weights[2];
+    size_t count;
+    for (int i = 0; i < 2; i++) {
+        ASSERT_OK(saccade_trainer_backward(trainers[i], photos, photo_classes, PHOTOS, NULL));
+        ASSERT_OK(saccade_trainer_update(trainers[i], 0.001));
+        weights[i] = weights_of_run(trainers[i], &count);
+    }
+    const char *name;
+    int64_t first, size;
+    for (size_t i = 0; (name = saccade_trainer_parameter(trainers[0], i, &first, &size)); i++) {
+        if (strstr(name, "classifier.weight")) {
+            ck_assert_float_eq_tol(fabsf(weights[0][first]), 0.001F, 1e-5F);
+            for (int64_t at = first; at < first + size; at++)
+                ck_assert_float_eq_tol(weights[1][at], 40 * weights[0][at], 1e-6F);
+        } else {
+            ck_assert_mem_eq(weights[0] + first, weights[1] + first, size * sizeof(float));
+        }
+    }
+    saccade_trainer_destroy(trainers[0]);
+    saccade_trainer_destroy(trainers[1]);
+}
+END_TEST
+
 START_TEST(a_resumed_run_keeps_its_settings_and_finds_its_teacher)
 {
     copy_folder(fixture_path("models/hf-vit"), "teacher");
@@ -145,11 +179,15 @@ START_TEST(a_resumed_run_keeps_its_settings_and_finds_its_teacher)
         data, "run", text_of("start=%s patches=6 distill=1", temporary_path("teacher")));
     run_until(trainer, 2);
     saccade_trainer_destroy(trainer);
-    static const char *const changes[][2] = {
-        {"patches=7", "its patches is 6"},   {"tau=0.1", "its tau is 0.3"},
-        {"width=8", "its width is 30"},      {"arch=tdfn", "its arch is 'smt'"},
-        {"flip=1", "its flip is 0"},         {"batch_size=64", "its batch_size is 16"},
-        {"positions=linear", "are 'table'"}, {"train_blocks=1", "its train_blocks"}};
+    static const char *const changes[][2] = {{"patches=7", "its patches is 6"},
+                                             {"tau=0.1", "its tau is 0.3"},
+                                             {"width=8", "its width is 30"},
+                                             {"arch=tdfn", "its arch is 'smt'"},
+                                             {"flip=1", "its flip is 0"},
+                                             {"batch_size=64", "its batch_size is 16"},
+                                             {"positions=linear", "are 'table'"},
+                                             {"train_blocks=1", "its train_blocks"},
+                                             {"start=tdfn-mnist", "its run trains an SMT"}};
     for (int i = 0; i < COUNT_OF(changes); i++)
         ASSERT_FAILS(try_trainer(data, "run", text_of("resume=1 %s", changes[i][0]), &trainer),
                      SACCADE_ERROR_ARGUMENT, changes[i][1]);
@@ -324,6 +362,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, frozen_tensors_stay_and_have_no_moments);
     tcase_add_loop_test(tests, threads_and_stops_change_nothing, 0, 3);
     tcase_add_test(tests, each_option_changes_what_is_learned);
+    tcase_add_loop_test(tests, a_boost_speeds_the_heads_weights_alone, 0, 3);
     tcase_add_test(tests, a_resumed_run_keeps_its_settings_and_finds_its_teacher);
     tcase_add_test(tests, impossible_settings_are_named);
     tcase_add_test(tests, the_paper_recipe_sets_only_defaults);

@@ -288,6 +288,8 @@ class Images:
                 return new_image(lib.saccade_loader_next, self._loader)
             return open_image(source, keywords, self._stream)
         except Error as error:
+            if isinstance(source, str | os.PathLike) and os.path.isdir(source):
+                error.args = (f"{error}; pass a list of its files, or Dataset(folder).images",)
             if self.is_batch:
                 raise type(error)(f"image {index}: {error}") from None
             raise

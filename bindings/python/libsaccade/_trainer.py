@@ -89,6 +89,8 @@ def _open_data(data: Data, options: dict[str, Any]) -> Dataset:
 
 
 def _settings_for(options: dict[str, Any], folder: str) -> Pointer:
+    if "model" in options:
+        raise OptionError("training: the model to go on from is start=, not model=")
     resumes = options.get("resume") and os.path.exists(os.path.join(folder, "training.safetensors"))
     for name in ("start", "teacher"):
         model = options.get(name)
@@ -134,7 +136,7 @@ class Trainer(Handle[Pointer]):
                     lib.saccade_trainer_destroy, lib.saccade_trainer_create, *arguments
                 ),
                 settings,
-                lambda done, total: line.show(f"reading  {done}/{total}"),
+                lambda done, total: line.show(f"reading  {done / max(total, 1):.0%}"),
             )
         self._is_smt = not math.isnan(self._metric("patches"))
         if not self._is_smt:

@@ -9,6 +9,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 saccade_status byte_list_append(byte_list *list, const void *bytes, size_t size)
 {
@@ -79,6 +80,9 @@ static saccade_status read_dataset(saccade_dataset *dataset, const char *folder,
     dataset->root = realpath(folder, NULL);
     if (!dataset->root)
         return FAIL_IO(folder);
+    struct stat facts;
+    if (stat(folder, &facts) == 0 && S_ISREG(facts.st_mode))
+        return FAIL(SACCADE_ERROR_IO, "%s: is a file; give the folder that holds it", folder);
     dataset->max_pixels = option_int(options, OPTION_MAX_PIXELS);
     folder_listing listing;
     TRY(listing_read(folder, &listing));

@@ -87,6 +87,20 @@ static size_t outputs_size(const school *school)
     return sizeof(float) * school->loader.capacity * school->student.vit.config.class_count;
 }
 
+/* At a rate that is safe for the rest of a pretrained model, a head that starts at zero would rank
+ * the classes, but on a few hundred photos give each the same probability. */
+static saccade_status boost_new_head(const student *student, saccade_options *settings,
+                                     const saccade_options *given)
+{
+    const bool is_default_fine_tuning = student->start_scope && student->has_new_head &&
+                                        !option_is_set(given, OPTION_LEARNING_RATE) &&
+                                        !option_is_set(given, OPTION_RECIPE) &&
+                                        option_int(settings, OPTION_TRAIN_BLOCKS) != 0;
+    if (!is_default_fine_tuning || option_is_set(given, OPTION_HEAD_BOOST))
+        return SACCADE_OK;
+    return saccade_options_set_float(settings, "head_boost", 40);
+}
+
 static saccade_status describe(saccade_trainer *trainer, const saccade_options *options,
                                const json_fields *saved_config)
 {
@@ -112,6 +126,7 @@ static saccade_status describe(saccade_trainer *trainer, const saccade_options *
                     config->trained_patches);
     TRY(student_list_parameters(student, context,
                                 (int32_t)option_int(settings, OPTION_TRAIN_BLOCKS)));
+    TRY(boost_new_head(student, settings, options));
     trainer->parameters = &student->parameters;
     trainer->labels = config->labels;
     trainer->class_count = config->class_count;
@@ -176,7 +191,13 @@ static stage stage_at(const saccade_trainer *trainer, int64_t step)
 {
     (void)step;
     const flat_parameters *flat = trainer->parameters;
-    return (stage){"task", 0, trainer->steps, flat->frozen, flat->table.count};
+    return (stage){"task",
+                   0,
+                   trainer->steps,
+                   flat->frozen,
+                   flat->table.count,
+                   flat->table.count -
+                       ((const school *)trainer->model)->student.source.classifier_entry};
 }
 
 static json_t *config(const saccade_trainer *trainer)
