@@ -7,7 +7,7 @@
 /* In the order of the SACCADE_SCOPE_ bits. */
 static const char *const scope_names[] = {"context",  "image",   "saliency", "selector",
                                           "classify", "dataset", "fixate",   "tdfn",
-                                          "train",    "smt",     "load"};
+                                          "train",    "smt",     "load",     "checkpoint"};
 
 static void print_values(FILE *row, const saccade_option_info *option)
 {

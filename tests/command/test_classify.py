@@ -121,7 +121,10 @@ class Classify(CommandTest):
             out, err = self.saccade(*words, status=1)
             files = [json.loads(line)["file"] for line in out.splitlines()]
             self.assertEqual(files, [str(CAT), "a.png"])
-            self.assertRegex(err, rf"^saccade: {bad}: .+\n$")
+            total = "saccade: 1 of 3 photos were not classified\n" * (
+                bad in ("cut.jpg", "text.png")
+            )
+            self.assertRegex(err, rf"^saccade: {bad}: .+\n{total}$")
 
     def test_nothing_is_fetched_for_a_run_that_cannot_succeed(self):
         self.assertIn("HF_HUB_OFFLINE", self.error("classify", CAT))
