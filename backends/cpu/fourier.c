@@ -203,6 +203,8 @@ static void copy_run(float *to, const float *from, int64_t count)
 static void filter_columns(const void *user, int64_t first, int64_t end, saccade_stream *lane)
 {
     const fourier_filter *filter = ((const fourier_job *)user)->filter;
+    if (!can_transform(&filter->y, lane))
+        return;
     const lines columns =
         lines_in(lane->scratch, &filter->y, smaller(filter->x.length, STRIP_ROWS));
     for (int64_t left = first * STRIP_ROWS; left < end * STRIP_ROWS; left += STRIP_ROWS) {

@@ -170,7 +170,8 @@ START_TEST(fftw_does_not_end_the_process)
     enum { LENGTH = 50021 };
     saccade_context *context = context_from("threads=1");
     saccade_options *options = options_from("order=4");
-    saccade_image *image = wrap_pixels(random_bytes(LENGTH), LENGTH, 1, SACCADE_FORMAT_GRAY);
+    saccade_image *image =
+        wrap_pixels(random_bytes(LENGTH), _i ? 1 : LENGTH, _i ? LENGTH : 1, SACCADE_FORMAT_GRAY);
     float *map = test_memory(LENGTH, sizeof *map);
     saccade_saliency *chain;
     ASSERT_OK(saccade_saliency_create(context, options, &chain));
@@ -215,6 +216,6 @@ void add_address_space_tests(TCase *tests)
         if (hungry[i].limits[is_long("limits")] > 0)
             tcase_add_loop_test(tests, no_limit_ends_or_hangs_the_process, i, i + 1);
     tcase_add_test(tests, loading_does_not_wait_for_openblas);
-    tcase_add_test(tests, fftw_does_not_end_the_process);
+    tcase_add_loop_test(tests, fftw_does_not_end_the_process, 0, 2);
     tcase_add_test(tests, a_large_webp_is_not_called_damaged);
 }
