@@ -55,8 +55,8 @@ static bool is_photo(const char *name)
 /* The others hold thumbnails, deleted photos or nothing readable. */
 static int is_users_own(const struct dirent *entry)
 {
-    static const char *const others[] = {"@eaDir", "#recycle", "$RECYCLE.BIN", "lost+found",
-                                         "System Volume Information"};
+    static const char *const others[] = {"@eaDir",     "#recycle", "$RECYCLE.BIN",
+                                         "lost+found", "__MACOSX", "System Volume Information"};
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         if (strcasecmp(entry->d_name, others[i]) == 0)
             return false;

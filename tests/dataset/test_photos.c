@@ -1,6 +1,7 @@
 /* Reading labels.csv and class folders. */
 #include "folders.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -43,6 +44,9 @@ static const char *const same_tables[] = {
     "filename,class\nb b.JPG,cat\n\ufeffclass,filename\n7,sub/é.png\n",
     "| file | label |\n|:---|---|\n| b b.JPG | cat |\n| sub/é.png | 7 |\n",
     "file,label\nb b.JPG,cat\nsub/é.png,7\nTotal,2\n",
+    "Files,Classes\n2,2\n\nfile,label\nb b.JPG,cat\nsub/é.png,7\n",
+    "Images, labels\nfile;label\nb b.JPG;cat\nsub/é.png;7\n",
+    "Images,Classes\nb b.JPG,cat\nsub/é.png,7\n",
     "file,label\n.DS_Store,\nb b.JPG,cat\nsub\\Thumbs.db,7\nsub/._é.png,7\nsub/é.png,7\n",
     "b b.JPG,cat\n.ipynb_checkpoints/a.png,.ipynb_checkpoints\n__MACOSX/a.png,cat\nsub/é.png,7\n",
 };
@@ -89,6 +93,26 @@ START_TEST(every_row_that_names_a_photo_is_a_sample)
     write_photo(".cache/a.png", 2);
     write_text("labels.csv", "file,label\ntotal,1\n.cache/a.png,2\n.cache/a.png,2.0\n");
     assert_samples("1:1 2:2 2:2.0 ");
+
+    write_photo("lost+found/a.png", 3);
+    write_text("labels.csv", "cat;x,.cache/a.png\ndog,lost+found/a.png\n");
+    assert_samples("2:cat;x ");
+    char table[PATH_MAX];
+    snprintf(table, sizeof table, "%s,cat\n", temporary_path("lost+found/a.png"));
+    write_text("lost+found/labels.csv", table);
+    saccade_dataset *dataset;
+    ASSERT_OK(saccade_dataset_open(temporary_path("lost+found"), NULL, &dataset));
+    ck_assert_uint_eq(saccade_dataset_count(dataset), 1);
+    saccade_dataset_destroy(dataset);
+}
+END_TEST
+
+START_TEST(classes_may_share_the_names_of_splits)
+{
+    write_photo("valid/a.png", 1);
+    write_photo("invalid/a.png", 2);
+    write_photo("test/a.png", 3);
+    assert_samples("2:invalid 3:test 1:valid ");
 }
 END_TEST
 
@@ -263,6 +287,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, tables_as_people_save_them_read_alike, 0, COUNT_OF(same_tables));
     tcase_add_loop_test(tests, a_bad_table_names_its_line_and_cause, 0, COUNT_OF(bad_tables));
     tcase_add_test(tests, every_row_that_names_a_photo_is_a_sample);
+    tcase_add_test(tests, classes_may_share_the_names_of_splits);
     tcase_add_test(tests, a_missing_photo_comes_with_advice);
     tcase_add_test(tests, a_pipe_is_an_error_and_no_wait);
     tcase_add_test(tests, links_neither_lose_nor_repeat_photos);

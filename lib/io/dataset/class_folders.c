@@ -104,7 +104,7 @@ saccade_status dataset_read_class_folders(saccade_dataset *dataset, const folder
 {
     for (int i = 0; i < listing->count; i++)
         TRY(check_beside_classes(dataset, listing->entries[i]));
-    size_t classes = 0, splits = 0;
+    size_t classes = 0, to_train = 0, to_test = 0;
     for (int i = 0; i < listing->count; i++) {
         const char *name = listing->entries[i]->d_name;
         const size_t before = saccade_dataset_count(dataset);
@@ -113,14 +113,17 @@ saccade_status dataset_read_class_folders(saccade_dataset *dataset, const folder
         if (saccade_dataset_count(dataset) == before)
             continue;
         classes++;
-        splits += is_one_of(name, "train|training|val|valid|validation|test|testing");
+        to_train += is_one_of(name, "train|training");
+        to_test += is_one_of(name, "val|valid|validation|test|testing");
     }
     if (classes == 0)
         return FAIL(SACCADE_ERROR_FORMAT,
                     "%s: found no labels.csv, IDX files or class subfolders with photos",
                     dataset->folder);
-    if (splits > 1 && 2 * splits > classes)
-        return FAIL(SACCADE_ERROR_FORMAT, "%s: its subfolders are splits, not classes; name one",
+    const size_t splits = to_train + to_test;
+    if ((splits > 1 && splits == classes) || (to_train && to_test && 2 * splits > classes))
+        return FAIL(SACCADE_ERROR_FORMAT,
+                    "%s: its subfolders are splits, not classes; name one, or add a labels.csv",
                     dataset->folder);
     return SACCADE_OK;
 }

@@ -97,6 +97,14 @@ static saccade_status try_header(csv_place place, csv_row *row, csv_layout *layo
     return SACCADE_OK;
 }
 
+/* Then the delimiter that this line seems to have is part of its label. */
+static bool only_commas_follow(csv_place place, char delimiter)
+{
+    const csv_place next = csv_next_line(place);
+    const size_t length = csv_line_length(next);
+    return !memchr(next.text, delimiter, length) && memchr(next.text, ',', length);
+}
+
 /* A photo and its label need no header. A header that is there must call that column a label, since
  * it could as well hold widths or row numbers. */
 static saccade_status try_pair(csv_place place, csv_place above, csv_row *row, csv_layout *layout,
@@ -106,7 +114,7 @@ static saccade_status try_pair(csv_place place, csv_place above, csv_row *row, c
         TRY(peek(place, *delimiter, row));
         const bool first = has_photo_extension(csv_cell(row, 0));
         const bool second = has_photo_extension(csv_cell(row, 1));
-        if (row->count != 2 || first == second)
+        if (row->count != 2 || first == second || only_commas_follow(place, *delimiter))
             continue;
         *layout = (csv_layout){*delimiter, place, 2, second, first};
         TRY(peek(above, *delimiter, row));
@@ -128,11 +136,18 @@ static saccade_status check_is_title(csv_place place, csv_row *row, const csv_la
                 file, layout->start.line);
 }
 
+/* Such as "Files, Classes", which may as well head a summary above the table. */
+static bool is_doubtful_header(const csv_row *row, const csv_layout *layout)
+{
+    return rank_of(csv_cell(row, layout->file_column), file_names) == RANKS - 1 ||
+           rank_of(csv_cell(row, layout->label_column), label_names) == RANKS - 1;
+}
+
 saccade_status csv_find_layout(const char *text, csv_row *row, csv_layout *layout)
 {
-    /* The first line with a photo, the last one with any text before it, and the first with text.
-     */
+    /* The first line with a photo, the last with text before it, and the first with text. */
     csv_place photo = {"", 0}, above = {"", 0}, first = {"", 1};
+    csv_layout doubtful = {0};
     for (csv_place place = {text, 1}; *place.text && place.line <= MAX_TITLE_LINES;
          place = csv_next_line(place)) {
         if (strspn(place.text, " \t;|,") == csv_line_length(place))
@@ -140,15 +155,23 @@ saccade_status csv_find_layout(const char *text, csv_row *row, csv_layout *layou
         first = *first.text ? first : place;
         bool found = false;
         TRY(try_header(place, row, layout, &found));
-        if (found)
+        if (found && (photo.line > 0 || !is_doubtful_header(row, layout)))
             return check_is_title(photo, row, layout);
+        if (found && !doubtful.delimiter)
+            doubtful = *layout;
         if (photo.line == 0 && mentions_photo(place)) {
+            if (doubtful.delimiter)
+                break;
             photo = place;
             TRY(try_pair(place, above, row, layout, &found));
             if (found)
                 return SACCADE_OK;
         }
         above = photo.line == 0 ? place : above;
+    }
+    if (doubtful.delimiter) {
+        *layout = doubtful;
+        return SACCADE_OK;
     }
     const csv_place shown = photo.line > 0 && above.line > 0 ? above : first;
     const size_t length = csv_line_length(shown);

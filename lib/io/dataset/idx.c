@@ -103,7 +103,7 @@ static saccade_status open_idx(const saccade_dataset *dataset, const char *split
     errno = ENOMEM; /* zlib sets it only when the file is at fault */
     idx->stream = gzopen(idx->path, "rbe");
     if (!idx->stream)
-        return errno == ENOMEM ? FAIL_MEMORY() : FAIL_IO(idx->path);
+        return FAIL_IO(idx->path);
     TRY(read_header(idx));
     const uint64_t item_size =
         idx->rank == IMAGES_RANK ? (uint64_t)idx->sizes[1] * idx->sizes[2] : 1;

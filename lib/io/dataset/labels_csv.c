@@ -30,7 +30,12 @@ static saccade_status add_sample(saccade_dataset *dataset, char *file, const cha
     /* Windows writes its paths with backslashes. */
     for (char *slash = strchr(file, '\\'); slash; slash = strchr(slash, '\\'))
         *slash = '/';
-    if (is_clutter(file)) /* listed by a script that walked the folders */
+    /* A script that walked the folders lists these. What lies above the data is not its doing. */
+    const size_t root = strlen(dataset->root);
+    const char *within = *file != '/'                              ? file
+                         : strncmp(file, dataset->root, root) == 0 ? file + root
+                                                                   : strrchr(file, '/');
+    if (is_clutter(within))
         return SACCADE_OK;
     if (!*label)
         return FAIL(SACCADE_ERROR_FORMAT, "'%.200s' has no label; add one, or delete the row",

@@ -40,7 +40,7 @@ saccade_status listing_read(const char *folder, folder_listing *listing)
     *listing = (folder_listing){0};
     const int count = scandir(folder, &listing->entries, is_users_own, in_byte_order);
     if (count < 0)
-        return errno == ENOMEM ? FAIL_MEMORY() : FAIL_IO(folder);
+        return FAIL_IO(folder);
     listing->count = count;
     saccade_status status = SACCADE_OK;
     for (int i = 0; i < count && status == SACCADE_OK; i++)

@@ -20,7 +20,7 @@ int compare_loosely(const char *a, size_t a_length, const char *b, size_t b_leng
     return (a_length > b_length) - (a_length < b_length);
 }
 
-bool span_is_one_of(const char *name, size_t length, const char *choices)
+static bool span_is_one_of(const char *name, size_t length, const char *choices)
 {
     for (;;) {
         const char *end = strchrnul(choices, '|');

@@ -10,7 +10,6 @@
 int compare_loosely(const char *a, size_t a_length, const char *b, size_t b_length);
 
 /* Whether a name is loosely one of `choices`, given as "a|b|c". */
-bool span_is_one_of(const char *name, size_t length, const char *choices);
 bool is_one_of(const char *name, const char *choices);
 bool extension_is_one_of(const char *name, const char *choices);
 
