@@ -68,13 +68,15 @@ static json_t *read_json(const walk *at, const char *name)
     return json_load_file(path, JSON_DECODE_INT_AS_REAL, &error);
 }
 
-/* timm keeps its preprocessing in config.json, so a cache that timm filled has no other file. */
-static bool is_timm(const walk *at)
+/* timm and a TDFN keep their preprocessing in config.json, and have no other file for it. */
+static bool needs_preprocessor(const walk *at)
 {
     json_t *config = read_json(at, CONFIG);
-    const bool timm = json_object_get(config, "architecture") != NULL;
+    const char *type = json_string_value(json_object_get(config, "model_type"));
+    const bool needs =
+        !json_object_get(config, "architecture") && !(type && strcmp(type, "tdfn") == 0);
     json_decref(config);
-    return timm;
+    return needs;
 }
 
 static bool obtain_preprocessor(const walk *at)
@@ -124,7 +126,7 @@ static bool obtain_weights(const walk *at)
 /* The weights come last, so that a snapshot with only some of its files cannot be loaded. */
 static bool obtain_all_but_config(const walk *at)
 {
-    return (is_timm(at) || obtain_preprocessor(at)) && obtain_weights(at);
+    return (!needs_preprocessor(at) || obtain_preprocessor(at)) && obtain_weights(at);
 }
 
 static bool is_offline(void)

@@ -108,6 +108,13 @@ class Cache(HubTest):
         self.assert_fetches()
         self.assert_cached()
 
+    def test_a_tdfn_has_no_preprocessor(self):
+        self.hub.lost = {PREPROCESSOR}
+        del self.wanted[PREPROCESSOR]
+        self.hub.files[CONFIG] = self.wanted[CONFIG] = b'{"model_type": "tdfn"}'
+        self.assert_fetches()
+        self.assert_cached()
+
     def test_absent_file_is_remembered(self):
         del self.hub.files[PREPROCESSOR], self.wanted[PREPROCESSOR]
         self.assert_fetches()
