@@ -109,6 +109,22 @@ START_TEST(a_window_costs_only_what_it_needs)
 }
 END_TEST
 
+START_TEST(a_side_cannot_shrink_past_the_weights_precision)
+{
+    const saccade_view line = {.size = sizeof line,
+                               .format = SACCADE_FORMAT_GRAY,
+                               .type = SACCADE_TYPE_U8,
+                               .data = "\xc8",
+                               .width = _i ? 1 : 10000000,
+                               .height = _i ? 10000000 : 1};
+    saccade_image *image, *resized;
+    ASSERT_OK(saccade_image_from_view(&line, &image));
+    ASSERT_FAILS(saccade_image_resize(image, 1, 1, SACCADE_FILTER_BICUBIC, &resized),
+                 SACCADE_ERROR_LIMIT, "1048576 times");
+    saccade_image_destroy(image);
+}
+END_TEST
+
 START_TEST(bad_arguments_are_refused)
 {
     saccade_image *image = wrap_rgb((const uint8_t *)"rgb", 1, 1), *resized;
@@ -131,5 +147,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_portable_pass_equals_the_fastest, SACCADE_FORMAT_GRAY,
                         SACCADE_FORMAT_BGR + 1);
     tcase_add_test(tests, a_window_costs_only_what_it_needs);
+    tcase_add_loop_test(tests, a_side_cannot_shrink_past_the_weights_precision, 0, 2);
     tcase_add_test(tests, bad_arguments_are_refused);
 }

@@ -227,6 +227,7 @@ saccade_status intake_run(intake *intake, engine *engine, saccade_image *const *
         if (image_is_on_device(images[first])) {
             resize_plan plan;
             TRY(rule(user, images[first], &plan));
+            TRY(resize_check_scale(images[first], plan.width, plan.height));
             plan_passes(&run, images[first], &plan, channels);
             run.count = run_length(&run, images + first, count - first);
             TRY(resize_run(intake, engine, &run, (const saccade_image *const *)images + first,

@@ -14,6 +14,16 @@ bool resize_goes_down_first(const resize_axis *across, const resize_axis *down)
     return rows_lost > 0 && rows_lost > 2 * columns_lost;
 }
 
+saccade_status resize_check_scale(const saccade_image *image, int32_t width, int32_t height)
+{
+    enum { MOST_SHRINKING = 1 << 20 }; /* beyond it the weights round to nothing */
+    if (image->width / width <= MOST_SHRINKING && image->height / height <= MOST_SHRINKING)
+        return SACCADE_OK;
+    return FAIL(SACCADE_ERROR_LIMIT,
+                "%dx%d to %dx%d shrinks a side by more than the limit of %d times", image->width,
+                image->height, width, height, MOST_SHRINKING);
+}
+
 /* Resizes `*image` along one axis into `target`, and makes it describe the result. */
 static void run_pass(saccade_image *image, const resize_axis *axis, bool down, uint8_t *work,
                      uint8_t *target)
@@ -37,6 +47,7 @@ saccade_status image_resize_window(const saccade_image *image, int32_t width, in
         return FAIL(SACCADE_ERROR_ARGUMENT, "unknown resizing filter %d", filter);
     if (window.width == 0 || window.height == 0)
         return SACCADE_OK;
+    TRY(resize_check_scale(image, width, height));
     const size_t row_size = (size_t)window.width * 3;
     if (width == image->width && height == image->height) {
         image_copy_window(image, window, SACCADE_FORMAT_RGB, rgb, row_size);

@@ -17,4 +17,7 @@ saccade_status image_resize_window(const saccade_image *image, int32_t width, in
                                    int32_t filter, image_window window, host_buffer *scratch,
                                    uint8_t *rgb);
 
+/* Refuses a resizing that the weights are too coarse for. */
+saccade_status resize_check_scale(const saccade_image *image, int32_t width, int32_t height);
+
 #endif
