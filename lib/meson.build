@@ -27,7 +27,9 @@ saccade_objects = static_library('saccade-objects', lib_sources,
 
 saccade_shared = shared_library('saccade',
   link_whole: saccade_objects,
-  link_args: private_archives + ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
+  # It stays loaded, since dlclose could free neither FFTW's planner nor other threads' messages.
+  link_args: private_archives + ['-Wl,-z,nodelete',
+    '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
   link_depends: 'exports.map',
   dependencies: lib_deps,
   version: meson.project_version(),

@@ -26,6 +26,7 @@ __attribute__((destructor)) static void delete_keys(void)
 {
     if (!has_keys)
         return;
+    has_keys = false;
     free(pthread_getspecific(buffer_key));
     pthread_key_delete(buffer_key);
     pthread_key_delete(failed_key);

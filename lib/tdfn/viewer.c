@@ -104,8 +104,10 @@ static saccade_status sense_on_host(void *user, int32_t picture, int32_t worker)
                         (uint8_t *)job->viewer->staging.data + picture * size);
 }
 
-saccade_status viewer_sense(viewer *viewer, engine *lane, saccade_image *const *images,
-                            int32_t count, int32_t side, uint8_t *squares)
+/* Resizes images to squares of `side` in the backend's `squares`. viewer_finish follows, even after
+ * a failure. */
+static saccade_status viewer_sense(viewer *viewer, engine *lane, saccade_image *const *images,
+                                   int32_t count, int32_t side, uint8_t *squares)
 {
     const int32_t channels = viewer->eye.network->config.channels;
     if (count_device_images(images, count) < count) {

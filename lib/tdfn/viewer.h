@@ -43,14 +43,10 @@ saccade_status viewer_create(saccade_context *context, const tdfn_network *netwo
                              viewer **viewer);
 void viewer_destroy(viewer *viewer);
 
-/* Resizes images to squares of `side` in the backend's `squares`. viewer_finish follows, even after
- * a failure. */
-saccade_status viewer_sense(viewer *viewer, engine *lane, saccade_image *const *images,
-                            int32_t count, int32_t side, uint8_t *squares);
 saccade_status viewer_finish(viewer *viewer, engine *lane, saccade_status status, size_t first);
 
-/* Both of those for one image. The second fills the first picture and its overview or, if the image
- * `may_be_overview` and has that size, only the overview. */
+/* Each resizes one image into the viewer. The second fills the first picture and its overview or,
+ * if the image `may_be_overview` and has that size, only the overview. */
 saccade_status viewer_sense_region(viewer *viewer, engine *lane, const saccade_image *image);
 saccade_status viewer_sense_one(viewer *viewer, engine *lane, const saccade_image *image,
                                 bool may_be_overview);

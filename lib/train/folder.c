@@ -42,9 +42,7 @@ static const char *next_match(DIR *listing, const char *const *patterns)
 static saccade_status open_listing(const char *folder, DIR **listing)
 {
     *listing = opendir(folder);
-    if (*listing)
-        return SACCADE_OK;
-    return errno == ENOMEM ? FAIL_MEMORY() : FAIL_IO(folder);
+    return *listing ? SACCADE_OK : FAIL_IO(folder);
 }
 
 static saccade_status refuse_model(const char *folder)
@@ -112,7 +110,7 @@ saccade_status claim_folder(saccade_trainer *trainer, bool resume)
     TRY(make_folders(trainer->folder));
     char *folder = realpath(trainer->folder, NULL); /* the working directory may change */
     if (!folder)
-        return errno == ENOMEM ? FAIL_MEMORY() : FAIL_IO(trainer->folder);
+        return FAIL_IO(trainer->folder);
     free(trainer->folder);
     trainer->folder = folder;
     trainer->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -94,11 +94,19 @@ saccade_status json_from_text(const char *text, size_t size, size_t flags,
     size_t padding = 64;
     while (padding < extent.longest_token / 2 + 16)
         padding *= 2;
-    feed source = {.pieces = {{"[\"", 2}, {NULL, padding}, {"\",", 2}, {text, size}, {"]", 1}}};
+    const feed whole = {
+        .pieces = {{"[\"", 2}, {NULL, padding}, {"\",", 2}, {text, size}, {"]", 1}}};
     json_error_t error;
     const locale_t host = suit_jansson();
-    errno = 0;
-    json_t *pair = json_load_callback(feed_more, &source, flags, &error);
+    feed source;
+    json_t *pair;
+    /* A malloc that had to look elsewhere for room leaves ENOMEM too, but then has that room. */
+    int attempts = 3;
+    do {
+        source = whole;
+        errno = 0;
+        pair = json_load_callback(feed_more, &source, flags, &error);
+    } while (!pair && errno == ENOMEM && --attempts > 0);
     locale_restore(host);
     if (!pair && errno == ENOMEM)
         return FAIL_MEMORY();
