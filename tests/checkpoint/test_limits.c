@@ -203,10 +203,12 @@ START_TEST(only_what_is_outside_strings_counts)
 END_TEST
 
 static int allocations_left;
+static bool shortage_lasts;
 
-static void *fail_once(size_t size)
+static void *allocate_or_fail(size_t size)
 {
-    if (allocations_left-- != 0)
+    const int left = allocations_left--;
+    if (left > 0 || (left < 0 && !shortage_lasts))
         return malloc(size);
     errno = ENOMEM;
     return NULL;
@@ -215,7 +217,8 @@ static void *fail_once(size_t size)
 /* Each length puts a string's closing quote or a number's end where some buffer must grow. */
 START_TEST(a_failed_allocation_in_jansson_is_a_memory_error)
 {
-    json_set_alloc_funcs(fail_once, free);
+    shortage_lasts = _i;
+    json_set_alloc_funcs(allocate_or_fail, free);
     for (int length = 1; length < 270; length++) {
         char text[1024];
         snprintf(text, sizeof text, "{\"%0*d\":[1,\"%0*d\"]}", length, 7, 2 * length, 8);
@@ -229,7 +232,7 @@ START_TEST(a_failed_allocation_in_jansson_is_a_memory_error)
                 status = json_from_text(number, strlen(number), 0, NULL, &numbers);
             char *again = status == SACCADE_OK ? json_to_text(value, JSON_COMPACT) : NULL;
             failed = allocations_left < 0;
-            if (failed)
+            if (failed && (shortage_lasts || !again)) /* the parser may outlast a passing one */
                 ck_assert(!again && (status == SACCADE_OK || status == SACCADE_ERROR_MEMORY));
             else
                 ck_assert_pstr_eq(again, text);
@@ -251,5 +254,5 @@ void add_tests(TCase *tests)
                         COUNT_OF(files));
     tcase_add_test(tests, shards_share_the_header_limit);
     tcase_add_test(tests, only_what_is_outside_strings_counts);
-    tcase_add_test(tests, a_failed_allocation_in_jansson_is_a_memory_error);
+    tcase_add_loop_test(tests, a_failed_allocation_in_jansson_is_a_memory_error, 0, 2);
 }

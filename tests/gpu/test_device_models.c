@@ -159,11 +159,13 @@ START_TEST(transfers_do_not_grow_with_the_batch)
     const traffic all = warm_traffic(model, images, COUNT, settings);
     ck_assert_int_eq(all.waits, waits);
     ck_assert_int_eq(all.uploads, one.uploads);
-    ck_assert_int_eq(all.downloads, 4 + waits - 1);
+    ck_assert_int_eq(all.downloads, 4 + (model.tdfn != NULL) + waits - 1);
     ck_assert_int_eq(all.resamples, _i % 2 ? 2 : 0);
-    /* The answers, three corners, and a flag for each wait before the last. */
+    /* For each image the answers, three corners, and a flag for each wait before the last. Then one
+     * number, which shows NaN in the generator. */
     if (model.tdfn)
-        ck_assert_uint_eq(all.downloaded, 4UL * COUNT * (2 * CLASSES + WIDTH + 3 * 2 + waits - 1));
+        ck_assert_uint_eq(all.downloaded,
+                          4UL * COUNT * (2 * CLASSES + WIDTH + 3 * 2 + waits - 1) + 4);
     destroy_either(model);
 }
 END_TEST
