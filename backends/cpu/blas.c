@@ -4,6 +4,7 @@
 #include <cblas.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <time.h>
 
 /* OpenBLAS starts a thread for each CPU as it loads unless these are already set, and its public
  * setter comes too late for that. The priority puts this before its constructor. */
@@ -45,24 +46,27 @@ void blas_memory_free(void *buffer);
 
 enum { BUFFER_SIZE = 129 << 20, MOST_BUFFERS = 32 /* its table of them is fixed */ };
 
-/* Callers with a buffer share the lock. It is held across fork, so the child has no callers. */
-static pthread_rwlock_t buffers_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-static atomic_int callers, buffers;
+/* Whoever holds the lock, once those inside have left, has every buffer. It is held across fork, so
+ * the child has no callers. */
+static pthread_mutex_t buffers_lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_int callers, inside, buffers;
 
 static void lock_buffers(void)
 {
-    pthread_rwlock_wrlock(&buffers_lock);
+    pthread_mutex_lock(&buffers_lock);
+    while (inside > 0)
+        nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
 }
 
 static void unlock_buffers(void)
 {
-    pthread_rwlock_unlock(&buffers_lock);
+    pthread_mutex_unlock(&buffers_lock);
 }
 
 static void forget_callers(void)
 {
-    buffers_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-    atomic_store(&callers, 0);
+    callers = 0;
+    unlock_buffers();
 }
 
 __attribute__((constructor)) static void guard_buffers_across_fork(void)
@@ -89,16 +93,20 @@ static void multiply_if_room(void *user, int32_t tile, int32_t worker, saccade_s
     (void)worker;
     const int wanted = atomic_fetch_add(&callers, 1) + 1;
     if (wanted <= buffers) {
-        pthread_rwlock_rdlock(&buffers_lock);
+        pthread_mutex_lock(&buffers_lock);
+        inside++;
+        unlock_buffers();
+        multiply_band(user, tile);
+        inside--;
     } else {
         lock_buffers();
         make_buffers(wanted);
+        if (buffers > 0)
+            multiply_band(user, tile);
+        else
+            lane->out_of_memory = true;
+        unlock_buffers();
     }
-    if (buffers > 0)
-        multiply_band(user, tile);
-    else
-        lane->out_of_memory = true;
-    unlock_buffers();
     atomic_fetch_sub(&callers, 1);
 }
 
