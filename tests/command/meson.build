@@ -5,7 +5,7 @@ foreach name : ['usage', 'saliency', 'classify', 'eval', 'bench_info', 'tdfn', '
     args: ['-B', files('test_@0@.py'.format(name))],
     env: {'SACCADE_COMMAND': saccade_command.full_path()},
     depends: saccade_command,
-    suite: 'command',
+    suite: ['command'] + (name == 'train' ? ['lengthy'] : []),
     timeout: 300)
 endforeach
 test('command-text', with_locales,

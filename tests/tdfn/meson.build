@@ -1,6 +1,6 @@
 program = executable('test_gradients', 'test_gradients.c', dependencies: rig_dep)
 foreach isa : instruction_sets.keys()
-  test('gradients ' + isa, program, suite: ['tdfn', isa], timeout: 300,
+  test('gradients ' + isa, program, suite: ['tdfn', 'lengthy'], timeout: 300,
     env: {'SACCADE_TEST_OPTIONS': 'isa=@0@ threads=1'.format(isa)})
 endforeach
 

@@ -4,7 +4,7 @@ foreach name : ['classes', 'learning', 'resuming', 'loops', 'smt_runs', 'smt_ref
   program = executable('test_' + name, 'test_@0@.c'.format(name),
     link_with: runs,
     dependencies: tdfn_support_dep)
-  test(name, program, suite: 'train', timeout: 300)
+  test(name, program, timeout: 300, suite: ['train'] + (name == 'learning' ? ['lengthy'] : []))
   if name in ['smt_reference', 'smt_memory']
     training_on_any_backend += {name: program}
   endif
