@@ -72,7 +72,8 @@ def refusals():
 
 
 def photo(name, megapixels, **format_options):
-    width = round((megapixels * 4e6 / 3) ** 0.5)
+    # Round sides, as cameras have: a large prime factor doubles the time of a transform.
+    width = 200 * round((megapixels * 4e6 / 3) ** 0.5 / 200)
     picture = Image.open(CAT).resize((width, width * 3 // 4), Image.BILINEAR)
     picture.save(name, **format_options)
     return name
