@@ -222,7 +222,6 @@ typedef struct start {
 static void *start_unspared(void *user)
 {
     const start own = *(start *)user;
-    free(user);
     spared = 0;
     return own.run(own.argument);
 }
@@ -233,13 +232,14 @@ WRAP(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes, v
     if (must_fail(0))
         return EAGAIN;
     spared++; /* the C library keeps a finished thread's memory for the next */
-    start *passed = malloc(sizeof *passed);
-    if (passed)
-        *passed = (start){run, argument};
-    const int error =
-        passed ? real_pthread_create(thread, attributes, start_unspared, passed) : EAGAIN;
-    if (error)
-        free(passed);
+    /* Not from malloc: freeing it would give a late worker a heap of 64 MiB, and that could take
+     * the room that the library has just found for OpenBLAS. */
+    enum { STARTING_AT_ONCE = 1024 };
+    static start starts[STARTING_AT_ONCE];
+    static atomic_uint started;
+    start *passed = &starts[started++ % STARTING_AT_ONCE];
+    *passed = (start){run, argument};
+    const int error = real_pthread_create(thread, attributes, start_unspared, passed);
     spared--;
     return error;
 }
