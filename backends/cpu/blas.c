@@ -4,6 +4,7 @@
 #include <cblas.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <time.h>
 
 /* OpenBLAS starts a thread for each CPU as it loads unless these are already set, and its public
@@ -24,6 +25,7 @@ const char *cpu_blas_core(void)
 typedef struct matmul_job {
     const saccade_matmul_args *args;
     int32_t band;
+    int32_t rivals;
 } matmul_job;
 
 static void multiply_band(const matmul_job *job, int32_t tile)
@@ -74,12 +76,27 @@ __attribute__((constructor)) static void guard_buffers_across_fork(void)
     pthread_atfork(lock_buffers, unlock_buffers, forget_callers);
 }
 
+/* Between the look for room and OpenBLAS's mapping, each rival may get a heap of its own from
+ * malloc, and its scratch memory. */
+static bool has_room_for_buffer(int32_t rivals)
+{
+    enum { TAKEN_BY_A_RIVAL = 96 << 20 };
+    const size_t size = 1 + (size_t)rivals * TAKEN_BY_A_RIVAL;
+    void *theirs = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (theirs == MAP_FAILED)
+        return false;
+    const bool found = cpu_has_room(BUFFER_SIZE);
+    munmap(theirs, size);
+    return found;
+}
+
 /* With every buffer taken, OpenBLAS maps another. */
-static void make_buffers(int wanted)
+static void make_buffers(int wanted, int32_t rivals)
 {
     void *taken[MOST_BUFFERS];
     int count = 0;
-    while (count < smaller(wanted, MOST_BUFFERS) && (count < buffers || cpu_has_room(BUFFER_SIZE)))
+    while (count < smaller(wanted, MOST_BUFFERS) &&
+           (count < buffers || has_room_for_buffer(rivals)))
         taken[count++] = blas_memory_alloc(0);
     if (count > buffers)
         buffers = count;
@@ -100,7 +117,7 @@ static void multiply_if_room(void *user, int32_t tile, int32_t worker, saccade_s
         inside--;
     } else {
         lock_buffers();
-        make_buffers(wanted);
+        make_buffers(wanted, ((const matmul_job *)user)->rivals);
         if (buffers > 0)
             multiply_band(user, tile);
         else
@@ -115,6 +132,6 @@ void cpu_matmul(saccade_stream *stream, const saccade_matmul_args *args)
     /* A fixed band keeps results the same for any thread count. */
     enum { LEAST_BAND = 256, MOST_BANDS = 32 };
     const int64_t bands = smaller(divide_up(args->rows, LEAST_BAND), MOST_BANDS);
-    matmul_job job = {args, (int32_t)divide_up(args->rows, bands)};
+    matmul_job job = {args, (int32_t)divide_up(args->rows, bands), stream->rivals};
     cpu_parallel(stream, (int32_t)divide_up(args->rows, job.band), multiply_if_room, &job);
 }

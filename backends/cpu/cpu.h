@@ -25,6 +25,7 @@ struct saccade_stream {
     int32_t lane_count;
     void *scratch, *shared;
     size_t scratch_size, shared_size;
+    int32_t rivals; /* of a lane: the other workers, which may allocate while it does */
     bool out_of_memory;
 };
 

@@ -32,7 +32,10 @@ saccade_stream *cpu_stream_create(saccade_device *device)
                                .lanes = stream + 1,
                                .lane_count = device->threads};
     for (saccade_stream *lane = stream->lanes; lane < stream->lanes + stream->lane_count; lane++)
-        *lane = (saccade_stream){.kernels = device->kernels, .lanes = lane, .lane_count = 1};
+        *lane = (saccade_stream){.kernels = device->kernels,
+                                 .lanes = lane,
+                                 .lane_count = 1,
+                                 .rivals = device->threads - 1};
     return stream;
 }
 
