@@ -46,7 +46,7 @@ def check_computed(name, sizes, folder):
 def check_refused(name, folder):
     config = {"architecture": name, "pretrained_cfg": {}}
     (Path(folder) / "config.json").write_text(json.dumps(config))
-    run = subprocess.run([sys.argv[1], folder, PHOTO], capture_output=True, text=True)
+    run = subprocess.run([sys.argv[1], "f32", folder, PHOTO], capture_output=True, text=True)
     assert run.returncode == UNSUPPORTED and name in run.stderr, (name, run.stderr)
 
 
