@@ -162,25 +162,6 @@ saccade_status file_replace_with(const char *folder, const char *name, file_writ
     return status;
 }
 
-typedef struct piece_list {
-    const file_piece *pieces;
-    size_t count;
-} piece_list;
-
-static saccade_status write_pieces(const void *user, new_file *file)
-{
-    const piece_list *list = user;
-    for (size_t i = 0; i < list->count; i++)
-        TRY(file_put(file, list->pieces[i].bytes, list->pieces[i].size));
-    return SACCADE_OK;
-}
-
-saccade_status file_replace(const char *folder, const char *name, const file_piece *pieces,
-                            size_t count)
-{
-    return file_replace_with(folder, name, write_pieces, &(piece_list){pieces, count});
-}
-
 saccade_status path_join(const char *folder, const char *name, char **path)
 {
     const size_t length = strlen(folder);

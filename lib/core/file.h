@@ -18,17 +18,9 @@ saccade_status file_read_vetted(const char *path, size_t limit, file_vetter vet,
 /* Asks the system to start reading a regular file into its cache. Failures are left to the read. */
 void file_prefetch(const char *path);
 
-/* Replaces folder/name with the pieces, whole or not at all, even if the machine stops. On success
- * the change is on the disk. A killed writer leaves NAME.*.partial behind. */
+/* Replaces folder/name with what `writer` puts in the file, whole or not at all, even if the
+ * machine stops. On success the change is on the disk. A killed writer leaves NAME.*.partial. */
 #define FILE_PARTIAL ".partial"
-typedef struct file_piece {
-    const void *bytes;
-    size_t size;
-} file_piece;
-saccade_status file_replace(const char *folder, const char *name, const file_piece *pieces,
-                            size_t count);
-
-/* The same for what `writer` puts in the file. */
 typedef struct new_file new_file;
 typedef saccade_status (*file_writer)(const void *user, new_file *file);
 saccade_status file_put(new_file *file, const void *bytes, size_t size);

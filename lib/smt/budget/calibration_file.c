@@ -170,6 +170,12 @@ static char *as_text(const char *model, const calibration *fitted, const fit_rec
     return text;
 }
 
+static saccade_status put_text(const void *text, new_file *file)
+{
+    TRY(file_put(file, text, strlen(text)));
+    return file_put(file, "\n", 1);
+}
+
 saccade_status calibration_write(const char *path, saccade_context *context, const vit *model,
                                  const calibration *fitted, const fit_record *record)
 {
@@ -181,8 +187,7 @@ saccade_status calibration_write(const char *path, saccade_context *context, con
     char *text = as_text(own, fitted, record);
     if (!text)
         return FAIL_MEMORY();
-    const file_piece pieces[] = {{text, strlen(text)}, {"\n", 1}};
-    const saccade_status status = file_replace(parts.folder, parts.name, pieces, 2);
+    const saccade_status status = file_replace_with(parts.folder, parts.name, put_text, text);
     free(text);
     return status;
 }
